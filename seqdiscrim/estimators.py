@@ -22,7 +22,7 @@ from seqdiscrim.discriminant import (
     fit_moments,
 )
 from seqdiscrim.errors import DataError, UsageError
-from seqdiscrim.parallel import Workers
+from seqdiscrim.parallel import statistics_workers
 
 try:
     from sklearn.base import (
@@ -41,8 +41,6 @@ except ImportError as error:
     ) from error
 
 __all__ = ["DiscriminantClassifier", "SequenceFeatures"]
-
-_ROWS_PER_TASK = 8192
 
 
 class SequenceFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -161,7 +159,8 @@ class DiscriminantClassifier(
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         classes, options, names = self._setting()
-        rule = fit(rows, codes, classes, options, names, calibrate=False)
+        with statistics_workers():
+            rule = fit(rows, codes, classes, options, names, calibrate=False)
         return self._keep(_Learnt(rule.moments, classes, options, names, rule))
 
     @available_if(lambda self: not RuleOptions(self.method).needs_rows)  # type: ignore[untyped-decorator]
@@ -180,7 +179,9 @@ class DiscriminantClassifier(
             raise DataError(f"the label {str(unknown[0])!r} is not among classes=; add it there")
         named, options, names = self._setting()
         kind = options.scatter_kind(len(names), len(named))
-        moments = ClassMoments.of(rows, np.searchsorted(self.classes_, labels), len(named), kind)
+        codes = np.searchsorted(self.classes_, labels)
+        with statistics_workers():
+            moments = ClassMoments.of(rows, codes, len(named), kind)
         if not is_first:
             if options != self._learnt.options:
                 raise UsageError("the rule's options changed since the last batch; start a clone")
@@ -245,10 +246,8 @@ class DiscriminantClassifier(
         return np.asarray(validate_data(self, X, reset=False, dtype=np.float64))
 
     def _scores(self, rows: Floats) -> Floats:
-        rule, starts = self.discriminant_, range(0, len(rows), _ROWS_PER_TASK)
-        with Workers() as workers:
-            parts = workers.map(lambda at: rule.scores(rows[at : at + _ROWS_PER_TASK]), starts)
-            return np.vstack(list(parts))
+        with statistics_workers():
+            return self.discriminant_.scores(rows)
 
     def _choose(self, X: Any) -> tuple[Integers, Floats | None]:
         scores = self._scores(self._rows(X))

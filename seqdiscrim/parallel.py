@@ -2,12 +2,14 @@
 
 import functools
 import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from seqdiscrim.errors import UsageError
 
@@ -16,16 +18,24 @@ Result = TypeVar("Result")
 
 _BYTES_IN_FLIGHT = 32 << 20
 _MOST_ITEMS_IN_FLIGHT = 12
+_this_thread = threading.local()
 
 
 class Workers(ExitStack):
-    """Threads that live for a `with` block. `threads` defaults to the cores that we may use."""
+    """Threads that live for a `with` block. `threads` defaults to the cores that we may use.
+
+    BLAS is held to one thread meanwhile: its own would compete, and change its last digits.
+    """
 
     def __init__(self, threads: int | None = None) -> None:
         super().__init__()
         if threads is not None and threads < 1:
             raise UsageError(f"threads must be at least 1, not {threads}")
         self.threads = threads or _usable_cores()
+
+    def __enter__(self) -> Self:
+        self.enter_context(_blas.on_one_thread())
+        return self
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yield `function(item)` in order, reading only a little ahead.
@@ -54,18 +64,56 @@ class Workers(ExitStack):
 
     @functools.cached_property
     def _pool(self) -> ThreadPoolExecutor:
-        self.enter_context(_thread_controller().limit(limits=1, user_api="blas"))
         pool = ThreadPoolExecutor(self.threads)
         self.callback(pool.shutdown, cancel_futures=True)
         return pool
 
 
-def repeatable_blas() -> Any:
-    """A context that holds BLAS to one thread, since its last digits depend on their number."""
-    import scipy.linalg  # noqa: F401 (it brings a BLAS of its own, which must be loaded first)
-    from threadpoolctl import threadpool_limits
+@contextmanager
+def statistics_workers(threads: int | None = None) -> Iterator[Workers]:
+    """Workers that `spread` uses too, so that the statistics need not pass them along."""
+    import scipy.linalg  # noqa: F401 (it brings a BLAS of its own, which must be held too)
 
-    return threadpool_limits(limits=1, user_api="blas")
+    outer = getattr(_this_thread, "workers", None)
+    try:
+        with Workers(threads) as _this_thread.workers:
+            yield _this_thread.workers
+    finally:
+        _this_thread.workers = outer
+
+
+def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, on the `statistics_workers` that this thread has opened, if any."""
+    workers: Workers | None = getattr(_this_thread, "workers", None)
+    return map(function, items) if workers is None else workers.map(function, items)
+
+
+class _Blas:
+    """Its thread count is the whole process's, so the last job to end is the one to restore it."""
+
+    def __init__(self) -> None:
+        self._lock, self._jobs = threading.RLock(), 0  # A generator may be closed at any time.
+        self._usual: dict[str, tuple[Any, int]] = {}
+
+    @contextmanager
+    def on_one_thread(self) -> Iterator[None]:
+        libraries = _blas_libraries("scipy.linalg" in sys.modules)
+        with self._lock:
+            self._jobs += 1
+            for library in libraries:
+                self._usual.setdefault(library.filepath, (library, library.num_threads))
+                library.set_num_threads(1)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._jobs -= 1
+                while self._usual and not self._jobs:
+                    library, count = self._usual.popitem()[1]
+                    library.set_num_threads(count)
+
+
+_blas = _Blas()
 
 
 def _size(item: object) -> int:
@@ -77,7 +125,8 @@ def _usable_cores() -> int:
 
 
 @functools.cache
-def _thread_controller() -> Any:
+def _blas_libraries(with_scipy: bool) -> Any:
+    """The search is slow, so it is repeated only once SciPy has loaded its own."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers

@@ -5,6 +5,7 @@ that much slack at their end. Each wrapper touches the vector's last element: th
 normally, and lets NUMBA_BOUNDSCHECK=1 see the access.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -66,11 +67,34 @@ def write_words(codes: Bytes, start: int, k: int, out: Integers, place: int) -> 
 
 
 @inlined
-def add_rows(table: Floats, width: int, rows: Integers, first: int, totals: Floats) -> None:
-    """Add the flat table's rows[first : first + LANES] to totals, which has whole LANES."""
-    for i in range(first, first + LANES):
+def add_rows(
+    table: Floats, width: int, rows: Integers, first: int, stop: int, totals: Floats
+) -> None:
+    """Add the flat table's rows[first:stop] to totals. Both come in whole LANES."""
+    for i in range(first, stop):
         _ = table[rows[i] * width + len(totals) - 1]
-    _add_rows(table, width, rows, first, totals, len(totals) // LANES)
+    _add_rows(table, width, rows, first, stop, totals, len(totals))
+
+
+@inlined
+def copy_bytes(text: Bytes, start: int, stop: int, out: Bytes, at: int) -> int:
+    """Write text[start:stop] and return where it ends. Only `out` needs slack."""
+    while start < stop and start + WIDTH <= len(text):
+        _ = text[start + WIDTH - 1], out[at + WIDTH - 1]
+        _copy_vector(text, start, out, at)
+        step = min(stop - start, WIDTH)
+        start, at = start + step, at + step
+    while start < stop:
+        out[at] = text[start]
+        start, at = start + 1, at + 1
+    return at
+
+
+@inlined
+def write_eight(out: Bytes, at: int, packed: int) -> None:
+    """Write the eight bytes of a number, lowest first."""
+    _ = out[at + 7]
+    _write_eight(out, at, packed)
 
 
 @intrinsic
@@ -177,24 +201,51 @@ def _write_words(_: Any, codes: Any, start: Any, k: Any, out: Any, place: Any) -
 
 
 @intrinsic
-def _add_rows(_: Any, table: Any, width: Any, rows: Any, first: Any, totals: Any, n: Any) -> Any:
+def _copy_vector(_: Any, text: Any, start: Any, out: Any, at: Any) -> Any:
+    def generate(*parts: Any) -> None:
+        emit = _Emitter(*parts)
+        text, start, out, at = emit.args
+        emit.store(emit.load(text, start, _BYTES), out, at)
+
+    return types.void(text, start, out, at), generate
+
+
+@intrinsic
+def _write_eight(_: Any, out: Any, at: Any, packed: Any) -> Any:
+    assert sys.byteorder == "little"
+
+    def generate(*parts: Any) -> None:
+        emit = _Emitter(*parts)
+        out, at, packed = emit.args
+        emit.store(packed, out, at)
+
+    return types.void(out, at, packed), generate
+
+
+@intrinsic
+def _add_rows(
+    _: Any, table: Any, width: Any, rows: Any, first: Any, stop: Any, totals: Any, size: Any
+) -> Any:
     assert rows.dtype == types.uint32 and totals.dtype == types.float64
     doubles = ir.VectorType(ir.DoubleType(), LANES)
     stored = doubles if table.dtype == types.float64 else ir.VectorType(ir.FloatType(), LANES)
 
     def generate(*parts: Any) -> None:
         emit = _Emitter(*parts)
-        build, (table, width, rows, first, totals, n_vectors) = emit.builder, emit.args
-        chosen = (
-            emit.load(rows, build.add(first, _INT64(i)), ir.IntType(32)) for i in range(LANES)
-        )
-        starts = [build.gep(table, [build.mul(build.zext(row, _INT64), width)]) for row in chosen]
-        with cgutils.for_range(build, n_vectors) as loop:
-            column = build.mul(loop.index, _INT64(LANES))
-            sums = [emit.load(start, column, stored) for start in starts]
-            while len(sums) > 1:  # A tree of sums has a shorter critical path than a chain.
-                sums = [build.fadd(a, b) for a, b in zip(sums[::2], sums[1::2], strict=True)]
-            total = sums[0] if stored is doubles else build.fpext(sums[0], doubles)
-            emit.store(build.fadd(emit.load(totals, column, doubles), total), totals, column)
+        build, (table, width, rows, first, stop, totals, size) = emit.builder, emit.args
 
-    return types.void(table, width, rows, first, totals, n), generate
+        def row_at(place: Any, column: Any) -> Any:
+            row = build.zext(emit.load(rows, place, ir.IntType(32)), _INT64)
+            return emit.load(build.gep(table, [column]), build.mul(row, width), stored)
+
+        with cgutils.for_range_slice(build, _INT64(0), size, _INT64(LANES)) as (column, _):
+            total = cgutils.alloca_once_value(build, emit.load(totals, column, doubles))
+            with cgutils.for_range_slice(build, first, stop, _INT64(LANES)) as (place, _):
+                sums = [row_at(build.add(place, _INT64(i)), column) for i in range(LANES)]
+                while len(sums) > 1:  # A tree of sums has a shorter critical path than a chain.
+                    sums = [build.fadd(a, b) for a, b in zip(sums[::2], sums[1::2], strict=True)]
+                more = sums[0] if stored is doubles else build.fpext(sums[0], doubles)
+                build.store(build.fadd(build.load(total), more), total)
+            emit.store(build.load(total), totals, column)
+
+    return types.void(table, width, rows, first, stop, totals, size), generate

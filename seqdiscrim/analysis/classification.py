@@ -104,6 +104,7 @@ def classify_to_files(
         [outputs.calls, outputs.summary, *(split.possible_paths() if split else [])],
     )
     tally = _Tally(len(inputs.sources), len(verdicts))
+    is_tallied = outputs.summary is not None or caller.sequential is not None
     # A reader such as `head` may leave early, which must not cost the other outputs.
     tolerated = [BrokenPipeError] if outputs.summary or split else []
     with ExitStack() as files:
@@ -113,14 +114,15 @@ def classify_to_files(
         if split is not None:
             files.enter_context(split)
 
-        def encode(called: Called) -> tuple[Any, Pieces, tuple[int, Floats]]:
+        def encode(called: Called) -> tuple[Any, Pieces, tuple[int, Floats] | None]:
             records = split.encode(called.batch, called.verdicts) if split and called.batch else []
-            return table.encode(called.rows), records, tally.of(called)
+            return table.encode(called.rows), records, tally.of(called) if is_tallied else None
 
         for rows, records, counts in call_all(caller, inputs, workers, encode, split is not None):
             with suppress(*tolerated):
                 table.write(rows)
-            tally.add(*counts)
+            if counts is not None:
+                tally.add(*counts)
             if split is not None:
                 split.write(records)
         if summary is not None:

@@ -29,7 +29,7 @@ from seqdiscrim.formats.records import Spans
 from seqdiscrim.formats.rows import Column, Rows, Schema
 from seqdiscrim.formats.streams import PathLike
 from seqdiscrim.formats.writers import write_table
-from seqdiscrim.parallel import Workers
+from seqdiscrim.parallel import statistics_workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -259,7 +259,7 @@ def evaluate(
         Scheme.parse_all(asked or ("resubstitution,loo" if r.rule else "kfold:5")) for r in chosen
     ]
     callers, estimates = {}, []
-    with Workers(threads) as workers:
+    with statistics_workers(threads) as workers:
         examples = Examples.read(inputs, labelling, chosen, workers)
         if examples.groups is None and Scheme("groups") in plans[0]:
             raise UsageError("--cv groups needs a group for each record; add a column named group")

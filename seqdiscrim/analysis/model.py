@@ -23,7 +23,7 @@ from seqdiscrim.formats.archive import load_archive, save_archive
 from seqdiscrim.formats.records import RecordBatch, Spans
 from seqdiscrim.formats.rows import Rows
 from seqdiscrim.formats.streams import Compression, PathLike
-from seqdiscrim.parallel import Workers
+from seqdiscrim.parallel import Workers, statistics_workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -167,9 +167,9 @@ def train(
     recipe, *others = recipes(method, inputs.is_table, features, **options)
     if others:
         raise UsageError("train takes one method; evaluate compares several")
-    if inputs.is_table:
-        return Model(train_on_tables(inputs, labelling, recipe))
-    with Workers(threads) as workers:
+    with statistics_workers(threads) as workers:
+        if inputs.is_table:
+            return Model(train_on_tables(inputs, labelling, recipe))
         return Model(train_on_stream(LabelledStream(inputs, labelling, [recipe]), recipe, workers))
 
 

@@ -20,7 +20,7 @@ from seqdiscrim.analysis.training_data import (
 from seqdiscrim.arrays import Floats, Integers
 from seqdiscrim.composition.features import FeatureSet
 from seqdiscrim.discriminant import ClassMoments, Discriminant, Policy, fit, fit_moments
-from seqdiscrim.parallel import Workers, repeatable_blas
+from seqdiscrim.parallel import Workers
 from seqdiscrim.scorers import auto, markov, typicality
 from seqdiscrim.scorers.blend import Blend
 from seqdiscrim.scorers.corpus import CorpusBuilder
@@ -64,9 +64,8 @@ def train_on_table(table: LabelledTable, recipe: Recipe) -> Fitted:
 
 def train_on_stream(stream: LabelledStream, recipe: Recipe, workers: Workers) -> Fitted:
     learner = Learner(recipe, workers)
-    with repeatable_blas():
-        learner.read(stream.batches(workers, learner.batch_size))
-        return learner.finish(*stream.finish())
+    learner.read(stream.batches(workers, learner.batch_size))
+    return learner.finish(*stream.finish())
 
 
 class Learner:

@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run() -> NoReturn:
     """The entry point of the process."""
-    # Our own threads use the cores, and BLAS's last digits would depend on its number of threads.
+    # BLAS would start threads that our own leave no use for.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:  # nohup ignores one.

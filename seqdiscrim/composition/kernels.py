@@ -12,6 +12,7 @@ from seqdiscrim.formats.records import AMBIGUOUS
 
 CHUNK = 1023
 """Positions whose words are listed at a time, in the scratch array `listed`: whole codons."""
+_NARROW = 64
 
 
 @kernel
@@ -76,18 +77,21 @@ def sum_rows(
 ) -> None:
     """Add up, for each record, the rows of its words in a flat table that ends with zeros."""
     width = sums.shape[1]
+    # Narrow totals can stay in a register. Wide rows must be read a few at a time, to be prefetched.
+    run = CHUNK + 1 if width <= _NARROW else simd.LANES
+    totals[:] = 0.0
     for record in range(len(starts)):
-        totals[:] = 0.0
         words[record] = 0
         for first in range(starts[record], stops[record], CHUNK):
             found = _list_words(codes, first, stops[record], k, step, listed)
             words[record] += found
             for spare in range(simd.LANES):
                 listed[uint64(found + spare)] = 1 << 2 * k
-            for i in range(0, found, simd.LANES):
-                simd.add_rows(table, width, listed, i, totals)
+            padded = (found + simd.LANES - 1) // simd.LANES * simd.LANES
+            for i in range(0, padded, run):
+                simd.add_rows(table, width, listed, i, min(i + run, padded), totals)
         for column in range(width):
-            sums[record, column] = totals[column]
+            sums[record, column], totals[column] = totals[column], 0.0
 
 
 @kernel

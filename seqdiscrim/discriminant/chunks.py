@@ -6,8 +6,10 @@ import numpy as np
 
 from seqdiscrim.arrays import Floats
 from seqdiscrim.discriminant.moments import CHUNK_VALUES
+from seqdiscrim.parallel import spread
 
 _LEAST_ROWS = 64  # fewer would leave a matrix product waiting for its other operand
+_CHUNKS_PER_TASK = 16
 
 
 def chunk_slices(n_rows: int, width: int) -> list[slice]:
@@ -21,8 +23,15 @@ def by_chunks(
 ) -> Floats:
     """`function(rows)` (n, n_columns). `width` is that of its widest intermediate array."""
     result = np.empty((len(rows), n_columns))
-    for span in chunk_slices(len(rows), max(rows.shape[1], n_columns, width)):
-        result[span] = function(rows[span])
+    spans = chunk_slices(len(rows), max(rows.shape[1], n_columns, width))
+
+    # A value that is not finite is found in the result. A new thread would warn of it.
+    @np.errstate(invalid="ignore", over="ignore")
+    def fill(first: int) -> None:
+        for span in spans[first : first + _CHUNKS_PER_TASK]:
+            result[span] = function(rows[span])
+
+    list(spread(fill, range(0, len(spans), _CHUNKS_PER_TASK)))
     return result
 
 

@@ -12,7 +12,7 @@ from seqdiscrim.discriminant.covariance import Names, Whitening, whiten_classes,
 from seqdiscrim.discriminant.moments import ClassMoments, class_members
 from seqdiscrim.discriminant.options import RuleOptions
 
-_BAND = 32  # white coordinates computed by one product
+_BAND = 24  # white coordinates computed by one product
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ class QuadraticRule:
         g = len(self.means)
         if self.matrices.ndim == 2:
             return by_chunks(self._diagonal_distances, rows, g)
-        return by_chunks(self._triangular_distances, rows, g, g * min(_BAND, self.rank))
+        return by_chunks(self._triangular_distances, rows, g, g * min(_BAND, self.rank) // 2)
 
     def full_distances(self, rows: Floats) -> Floats:
         return self.distances(rows)
@@ -150,23 +150,25 @@ class QuadraticRule:
 
     @cached_property
     def _bands(self) -> list[Floats]:
-        """Bands of all the classes' triangles, side by side, without the zeros below them.
+        """Bands of all the classes' triangles, transposed and stacked, without their zeros.
 
-        That nearly halves the arithmetic. A first row, for a column of ones, subtracts the means.
+        That nearly halves the arithmetic. A first column, which meets ones, subtracts the means.
         """
         shifts = -(self._mean_offsets[:, None, :] @ self.matrices)
         bands = []
         for start in range(0, self.rank, _BAND):
             stop = start + _BAND
             parts = [shifts[:, :, start:stop], self.matrices[:, :stop, start:stop]]
-            bands.append(np.hstack(list(np.concatenate(parts, axis=1))))
+            bands.append(np.hstack(list(np.concatenate(parts, axis=1))).T.copy())
         return bands
 
     def _triangular_distances(self, chunk: Floats) -> Floats:
         n, g = len(chunk), len(self.means)
-        design = np.ones((n, 1 + self.rank))
-        design[:, 1:] = (chunk - self.centre).take(self.columns, axis=1)
-        distances = np.zeros((n, g))
+        design = np.empty((n, 1 + self.rank))
+        design[:, 0] = 1
+        np.subtract(chunk.take(self.columns, axis=1), self.centre[self.columns], out=design[:, 1:])
+        distances = np.zeros((g, n))
         for band in self._bands:
-            distances += squared_norms((design[:, : len(band)] @ band).reshape(n, g, -1))
-        return distances
+            white = (band @ design[:, : band.shape[1]].T).reshape(g, -1, n)
+            distances += np.einsum("gbn,gbn->gn", white, white)
+        return distances.T

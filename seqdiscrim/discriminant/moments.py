@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from seqdiscrim.arrays import Floats, Integers
 from seqdiscrim.errors import DataError, UsageError
+from seqdiscrim.parallel import spread
 
 CHUNK_VALUES = 2**17  # a megabyte of doubles, which stays in cache
 _LEAST_ROWS_FOR_PRODUCT = 1024
@@ -207,37 +208,52 @@ def _accumulate(
     p = rows.shape[1]
     shape = {"diagonal": None, "pooled": (p, p), "separate": (n_classes, p, p)}[kind]
     scatter = None if shape is None else np.zeros(shape)
-    origins, sums, squares = (np.zeros((n_classes, p)) for _ in range(3))
-    totals = np.zeros(n_classes)
+    sums, squares = np.zeros((2, n_classes, p))
+    totals, counts = np.zeros(n_classes), np.bincount(codes, minlength=n_classes)
     order = order_by_class(codes, n_classes)
-    size = max(CHUNK_VALUES // p, 1 if scatter is None else _LEAST_ROWS_FOR_PRODUCT)
-    for start in range(0, len(order), size):
-        chosen = order[start : start + size]
-        chunk = rows[chosen].astype(np.float64, copy=False)
+    origins = _provisional_means(rows, order, counts)
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def terms_of(chosen: Integers) -> list[tuple[Floats, int | slice, Floats]]:
+        """What a chunk adds, to which array, and where."""
+        terms: list[tuple[Floats, int | slice, Floats]] = []
+        chunk = rows.take(chosen, axis=0) if rows.flags.c_contiguous else rows[chosen]
+        chunk = chunk.astype(np.float64, copy=False)
         chunk_weights = np.ones(len(chosen)) if weights is None else weights[chosen].astype(float)
         for code, span in _runs(codes[chosen]):
             run, run_weights = chunk[span], chunk_weights[span]
-            if totals[code] == 0:
-                # Averaging differences from one row leaves a constant column exact.
-                origins[code] = run[0] + (run[:64] - run[0]).mean(axis=0)
             run -= origins[code]
-            totals[code] += run_weights.sum()
-            sums[code] += run_weights @ run
+            terms += (totals, code, run_weights.sum()), (sums, code, run_weights @ run)
             if weights is not None:
                 run *= np.sqrt(run_weights)[:, None]
-            squares[code] += np.einsum("ij,ij->j", run, run)
+            terms.append((squares, code, np.einsum("ij,ij->j", run, run)))
             if scatter is not None and scatter.ndim == 3:
-                scatter[code] += run.T @ run
+                terms.append((scatter, code, run.T @ run))
         if scatter is not None and scatter.ndim == 2:
-            scatter += chunk.T @ chunk
+            terms.append((scatter, slice(None), chunk.T @ chunk))
+        return terms
+
+    size = max(CHUNK_VALUES // p, 1 if scatter is None else _LEAST_ROWS_FOR_PRODUCT)
+    chunks = (order[start : start + size] for start in range(0, len(order), size))
+    for array, place, term in chain.from_iterable(spread(terms_of, chunks)):
+        array[place] += term
     drift = _divide(sums, totals[:, None])
     excess = drift * np.sqrt(totals)[:, None]
     if scatter is not None:
         _add_products(scatter, excess, subtract=True)
-    counts = np.bincount(codes, minlength=n_classes)
     return ClassMoments(
         counts, totals, origins + drift, np.maximum(squares - excess**2, 0), scatter
     )
+
+
+def _provisional_means(rows: Floats, order: Integers, counts: Integers) -> Floats:
+    """Of each class's first rows. Averaging differences from one leaves a constant column exact."""
+    means, starts = np.zeros((len(counts), rows.shape[1])), counts.cumsum() - counts
+    most = min(max(CHUNK_VALUES // rows.shape[1], 1), 64)
+    for code in np.flatnonzero(counts):
+        first = rows[order[starts[code] :][: min(counts[code], most)]].astype(float, copy=False)
+        means[code] = first[0] + (first - first[0]).mean(axis=0)
+    return means
 
 
 def _runs(sorted_codes: Integers) -> Iterator[tuple[int, slice]]:

@@ -13,11 +13,15 @@ REAL, WHOLE = -1, -2
 """Kinds of column. Any other kind is a column of words, and says where its first word is."""
 NUMBER_BYTES = 16
 """The room that a number and its delimiter may take."""
+SLACK = simd.WIDTH
+"""The room that `out` needs behind all that is written."""
 
 _POWERS = 10.0 ** np.arange(309)
 _LF, _CR, _QUOTE, _APOSTROPHE, _COMMA = b"\n\r\"',"
 _ZERO, _POINT, _MINUS, _PLUS, _EXPONENT, _EQUALS, _AT = b"0.-+e=@"
-_INFINITY = np.frombuffer(b"inf", np.uint8).copy()
+_INFINITY, _LEADING_ZEROS = (int.from_bytes(text, "little") for text in (b"inf", b"0.000"))
+_TRIPLES = np.array([int.from_bytes(b"%03d" % number, "little") for number in range(1000)])
+_SIGNIFICANT = np.array([len((b"%03d" % number).rstrip(b"0")) for number in range(1000)], np.int8)
 
 
 @kernel
@@ -35,7 +39,7 @@ def write_rows(
     """Write each id and its cells, with NaN as an empty cell. Returns the bytes written."""
     at = 0
     for row in range(len(cells)):
-        at = _write_text(ids[id_starts[row] : id_stops[row]], delimiter, out, at)
+        at = _write_text(ids, id_starts[row], id_stops[row], delimiter, out, at)
         for column in range(len(kinds)):
             out[uint64(at)] = delimiter
             at += 1
@@ -48,7 +52,7 @@ def write_rows(
                 at = _write_whole(int(value), out, at)
             else:
                 word = kind + int(value)
-                at = _copy(words[word_bounds[word] : word_bounds[word + 1]], out, at)
+                at = simd.copy_bytes(words, word_bounds[word], word_bounds[word + 1], out, at)
         out[at] = _LF
         at += 1
     return at
@@ -61,25 +65,27 @@ def write_texts(
     """Write texts end to end, each as it must stand in a cell."""
     bounds[0] = 0
     for i in range(len(starts)):
-        bounds[i + 1] = _write_text(texts[starts[i] : stops[i]], delimiter, out, bounds[i])
+        bounds[i + 1] = _write_text(texts, starts[i], stops[i], delimiter, out, bounds[i])
 
 
 @inlined
-def _write_text(text: Bytes, delimiter: int, out: Bytes, at: int) -> int:
+def _write_text(text: Bytes, start: int, stop: int, delimiter: int, out: Bytes, at: int) -> int:
     """Takes at most twice the text's length, and three bytes."""
-    if len(text) == 0:
+    if start == stop:
         return at
-    first = text[0]
+    first = text[start]
     # CSV is for spreadsheets, which would run such text as a formula.
     is_formula = delimiter == _COMMA and (first in (_EQUALS, _PLUS, _MINUS, _AT) or first <= _CR)
-    needs_quotes = False
-    for byte in text:
-        needs_quotes |= (byte == delimiter) | (byte == _QUOTE) | (byte <= _CR)
-    if not (needs_quotes or is_formula):
-        return _copy(text, out, at)
+    plain = start
+    if start + simd.WIDTH <= len(text):
+        plain += simd.leading_above(text, start, _COMMA)  # No later character is special.
+    while plain < stop and _is_plain(text[uint64(plain)], delimiter):
+        plain += 1
+    if plain >= stop and not is_formula:
+        return simd.copy_bytes(text, start, stop, out, at)
     out[at], out[at + 1] = _QUOTE, _APOSTROPHE
     at += 2 if is_formula else 1
-    for byte in text:
+    for byte in text[start:stop]:
         out[at], out[at + 1] = byte, _QUOTE
         at += 2 if byte == _QUOTE else 1
     out[at] = _QUOTE
@@ -87,10 +93,8 @@ def _write_text(text: Bytes, delimiter: int, out: Bytes, at: int) -> int:
 
 
 @inlined
-def _copy(text: Bytes, out: Bytes, at: int) -> int:
-    for i in range(len(text)):
-        out[uint64(at + i)] = text[i]
-    return at + len(text)
+def _is_plain(byte: int, delimiter: int) -> bool:
+    return byte > _CR and byte != _QUOTE and byte != delimiter
 
 
 @inlined
@@ -121,26 +125,22 @@ def _write_real(value: float, out: Bytes, at: int) -> int:
         out[at] = _MINUS
         at, value = at + 1, -value
     if math.isinf(value):
-        return _copy(_INFINITY, out, at)
+        simd.write_eight(out, at, _INFINITY)
+        return at + 3
     digits, exponent = _six_digits(value)
+    high, low = divmod(uint64(digits), uint64(1000))
+    packed = _TRIPLES[high] | _TRIPLES[low] << 24
+    length = 3 + _SIGNIFICANT[low] if low else _SIGNIFICANT[high]
     is_plain = -4 <= exponent < 6
     before_point = exponent + 1 if is_plain else 1
     if before_point <= 0:
-        out[uint64(at)], out[uint64(at + 1)] = _ZERO, _POINT
-        _write_digits(0, 3, out, at + 2)
-        at += 2 - before_point
-        _write_digits(digits, 6, out, at)
-        at += 6
+        simd.write_eight(out, at, _LEADING_ZEROS)
+        simd.write_eight(out, at + 2 - before_point, packed)
+        at += 2 - before_point + length
     else:
-        _write_digits(digits, 6, out, at + 1)
-        for place in range(at, at + before_point):
-            out[uint64(place)] = out[uint64(place + 1)]
-        out[uint64(at + before_point)] = _POINT
-        at += 7
-    while out[uint64(at - 1)] == _ZERO:
-        at -= 1
-    if out[uint64(at - 1)] == _POINT:
-        at -= 1
+        simd.write_eight(out, at, packed)
+        simd.write_eight(out, at + before_point, _POINT | packed >> 8 * before_point << 8)
+        at += length + 1 if length > before_point else before_point
     if is_plain:
         return at
     out[at], out[at + 1] = _EXPONENT, _MINUS if exponent < 0 else _PLUS

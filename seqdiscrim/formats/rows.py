@@ -122,7 +122,8 @@ class TextEncoder:
     def __call__(self, rows: Rows) -> Bytes:
         ids = rows.ids
         assert rows.cells.shape == (len(ids), len(self._kinds))
-        out = np.empty(2 * int(ids.lengths.sum()) + len(ids) * self._row_bytes, np.uint8)
+        size = 2 * int(ids.lengths.sum()) + len(ids) * self._row_bytes
+        out = np.empty(size + delimited.SLACK, np.uint8)
         layout = self._kinds, self._words, self._word_bounds, self._delimiter
         return out[
             : delimited.write_rows(ids.data, ids.starts, ids.stops, rows.cells, *layout, out)
@@ -130,7 +131,7 @@ class TextEncoder:
 
     def _as_cells(self, texts: list[str]) -> tuple[Bytes, Integers]:
         spans = Spans.of_text(texts)
-        out = np.empty(2 * len(spans.data) + 3 * len(spans), np.uint8)
+        out = np.empty(2 * len(spans.data) + 3 * len(spans) + delimited.SLACK, np.uint8)
         bounds = np.empty(len(spans) + 1, np.int64)
         delimited.write_texts(spans.data, spans.starts, spans.stops, self._delimiter, out, bounds)
         return out, bounds
