@@ -28,8 +28,8 @@ class TableColumns:
     levels: tuple[tuple[str, ...], ...] = ()
 
     @classmethod
-    def learn(cls, numeric: Sequence[str], categorical: dict[str, list[str]]) -> "TableColumns":
-        levels = [tuple(sorted(set(cells) - {""})) for cells in categorical.values()]
+    def learn(cls, numeric: Sequence[str], categorical: dict[str, set[str]]) -> "TableColumns":
+        levels = [tuple(sorted(cells - {""})) for cells in categorical.values()]
         for name, found in zip(categorical, levels, strict=True):
             if len(found) > MAX_LEVELS:
                 raise DataError(
@@ -64,7 +64,7 @@ class TableColumns:
                     f"{table.source}: row {table.ids[row]!r} has {table.text[name][row]!r} in the "
                     f"column {name!r}, whose levels in training are {', '.join(levels[:20])}"
                 )
-            blocks.append(np.eye(len(levels))[codes, 1:])
+            blocks.append(1.0 * (codes[:, None] == np.arange(1, len(levels))))
         return np.hstack(blocks) if self.categorical else table.values
 
 

@@ -10,14 +10,11 @@ from seqdiscrim import progress
 from seqdiscrim.analysis.calls import Caller, Calls
 from seqdiscrim.analysis.fitted import Fitted
 from seqdiscrim.analysis.inputs import Inputs, records_per_batch
+from seqdiscrim.analysis.labels import Labelling
 from seqdiscrim.analysis.recipe import Recipe
 from seqdiscrim.analysis.training import Learner, train_on_table
-from seqdiscrim.analysis.training_data import (
-    LabelledBatch,
-    LabelledStream,
-    LabelledTable,
-    Labelling,
-)
+from seqdiscrim.analysis.training_records import LabelledBatch, LabelledStream
+from seqdiscrim.analysis.training_tables import LabelledTable
 from seqdiscrim.arrays import Floats, Integers
 from seqdiscrim.composition.features import FeatureSet
 from seqdiscrim.composition.words import known_bases

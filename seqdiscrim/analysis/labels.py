@@ -4,15 +4,17 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from seqdiscrim.analysis.inputs import Inputs, Source
+from seqdiscrim.analysis.label_lookups import Ids, Lookup, lookup, table_lookups
 from seqdiscrim.arrays import Integers
 from seqdiscrim.errors import DataError, UsageError
+from seqdiscrim.formats.keys import Coded
 from seqdiscrim.formats.records import RecordBatch
 
 logger = logging.getLogger(__name__)
@@ -20,6 +22,28 @@ logger = logging.getLogger(__name__)
 UNCLASSIFIED = "unclassified"
 MAX_CLASSES = 10_000
 _HOW_TO_LABEL = "--labels TABLE, one file per class as NAME=FILE, or --label-pattern"
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """Where labels and groups come from, and which columns of a table are features."""
+
+    labels: Any = None
+    groups: Any = None
+    label_pattern: str | None = None
+    label_column: str | None = None
+    group_column: str | None = None
+    columns: str | Sequence[str] | None = None
+    categorical: str | Sequence[str] | None = None
+
+    def labeller(self, inputs: Inputs) -> "Labeller":
+        for name in ("label_column", "group_column", "columns", "categorical"):
+            if getattr(self, name) and not inputs.is_table:
+                raise UsageError(f"--{name.replace('_', '-')} is for tables; add --table")
+        labeller = Labeller(inputs, self.labels, self.groups, self.label_pattern)
+        if labeller.has_labels and self.label_column:
+            raise UsageError("give labels in one way only; drop --label-column or the other")
+        return labeller
 
 
 class Labeller:
@@ -36,23 +60,26 @@ class Labeller:
         if any(by_file) and not all(by_file):
             bare = inputs.sources[by_file.index(False)].name
             raise UsageError(f"{bare} names no class; write every input as NAME=FILE, or none")
+        if any(source.label == "" for source in inputs.sources):
+            raise UsageError("an input has no name before its =; write it as NAME=FILE")
         if (labels is not None) + (pattern is not None) + any(by_file) > 1:
             raise UsageError(f"give labels in one way only: {_HOW_TO_LABEL}")
         self.has_labels = labels is not None or pattern is not None or any(by_file)
         if not self.has_labels and not inputs.is_table:
             raise UsageError(f"the records need labels: give {_HOW_TO_LABEL}")
-        self._source = "the labels"
+        self._labels: Lookup | None
+        self._groups = lookup(groups)
         if isinstance(labels, str | os.PathLike) or getattr(labels, "ndim", None) == 2:
-            self._source, labels, table_groups = _label_table(labels)
-            groups = table_groups if groups is None else groups
-        self._labels, self._groups = _lookup(labels), _lookup(groups)
+            self._labels, table_groups = table_lookups(labels)
+            self._groups = self._groups or table_groups
+        else:
+            self._labels = lookup(labels, "the labels")
         self._pattern = None if pattern is None else _compile(pattern)
         self._file_labels = [source.label for source in inputs.sources if source.label is not None]
         self._files_are_groups = len(set(self._file_labels)) < len(self._file_labels)
-        self.has_groups = groups is not None or self._files_are_groups
+        self.has_groups = self._groups is not None or self._files_are_groups
         self._codes: dict[str, int] = {}
         self._units: dict[str, int] = {}
-        self._joined: set[str] = set()
         self._records = self._unlabelled = 0
 
     @property
@@ -65,17 +92,13 @@ class Labeller:
         return len(self._codes)
 
     def of_batch(self, source: Source, batch: RecordBatch) -> tuple[Integers, Integers]:
-        if source.label is not None and self._groups is None:  # No need for an object per record.
-            group = self._unit(source.name) if self._files_are_groups else None
-            return np.full(len(batch), self._code(source.label)), self._own_units(len(batch), group)
-        ids = batch.ids.decode()
-        return self.of_rows(source, ids, batch.headers() if self.needs_headers else ids)
+        return self.of_rows(source, batch.ids, batch.headers() if self.needs_headers else ())
 
     def of_rows(
         self,
         source: Source,
-        ids: list[str],
-        headers: list[str],
+        ids: Ids,
+        headers: Sequence[str],
         labels: Sequence[str] | None = None,
         groups: Sequence[str] | None = None,
     ) -> tuple[Integers, Integers]:
@@ -83,44 +106,20 @@ class Labeller:
 
         `labels` and `groups` are a table's own columns, which serve where nothing else was given.
         """
-        if source.label is not None:
-            labels = [source.label] * len(ids)
-        elif self._pattern is not None:
-            labels = [_matched(self._pattern.search(header)) for header in headers]
-        elif self._labels is not None:
-            self._check_join(source, ids)
-            labels = _look_up(self._labels, ids)
-        if labels is None:
-            raise UsageError(
-                f"{source.name} has no column 'label'; name the one with --label-column, "
-                "or give --labels"
-            )
-        known = {label: self._code(label) if label else -1 for label in dict.fromkeys(labels)}
-        codes = np.fromiter(map(known.__getitem__, labels), np.int64, len(labels))
+        codes = self._labels_of(source, ids, headers, labels).numbered(self._code)
         self._unlabelled += int((codes < 0).sum())
-        units = self._own_units(len(ids))
-        if self._groups is not None:
-            groups = _look_up(self._groups, ids)
-        elif groups is None and self._files_are_groups:
-            groups = [source.name] * len(ids)
-        if groups is not None:
+        units = np.arange(self._records, self._records + len(ids))
+        self._records += len(ids)
+        if (named := self._groups_of(source, ids, groups)) is not None:
             self.has_groups = True
-            units[:] = [
-                self._unit(g) if g else own for g, own in zip(groups, units.tolist(), strict=True)
-            ]
+            shared = named.numbered(self._unit)
+            units = np.where(shared < 0, shared, units)
         return codes, units
 
     def finish(self) -> tuple[tuple[str, ...], Integers]:
         """The sorted classes, and the place among them of each code that was handed out."""
-        if isinstance(self._labels, dict) and len(self._joined) < len(self._labels):
-            absent = [name for name in self._labels if name not in self._joined]
-            raise DataError(
-                f"{self._source} names ids that are not in the input, {len(absent):,} in all, such "
-                f"as {absent[0]!r}; a record's id is its header's first word"
-            )
-        for lookup in (self._labels, self._groups):
-            if isinstance(lookup, Iterator) and next(lookup, None) is not None:
-                raise DataError(f"there are more labels or groups than the {self._records} records")
+        for given in filter(None, (self._labels, self._groups)):
+            given.finish(self._records)
         for label in self._file_labels:
             if label not in self._codes:
                 raise DataError(f"the files of class {label!r} hold no records; fill or drop them")
@@ -136,7 +135,32 @@ class Labeller:
         places = {label: place for place, label in enumerate(classes)}
         return classes, np.array([places[label] for label in self._codes])
 
+    def _labels_of(
+        self, source: Source, ids: Ids, headers: Sequence[str], own: Sequence[str] | None
+    ) -> Coded:
+        if source.label is not None:
+            return Coded([source.label], np.zeros(len(ids), np.int8))
+        if self._pattern is not None:
+            return Coded.of([_matched(self._pattern.search(header)) for header in headers])
+        if self._labels is not None:
+            return self._labels.take(ids, source.name)
+        if own is None:
+            raise UsageError(
+                f"{source.name} has no column 'label'; name the one with --label-column, "
+                "or give --labels"
+            )
+        return Coded.of(own)
+
+    def _groups_of(self, source: Source, ids: Ids, own: Sequence[str] | None) -> Coded | None:
+        if self._groups is not None:
+            return self._groups.take(ids, source.name)
+        if own is not None:
+            return Coded.of(own)
+        return Coded([source.name], np.zeros(len(ids), np.int8)) if self._files_are_groups else None
+
     def _code(self, label: str) -> int:
+        if not label:
+            return -1
         if label not in self._codes:
             if label.casefold() == UNCLASSIFIED:
                 raise DataError(
@@ -154,68 +178,8 @@ class Labeller:
         return self._codes[label]
 
     def _unit(self, group: str) -> int:
-        return self._units.setdefault(group, -1 - len(self._units))
-
-    def _own_units(self, count: int, group: int | None = None) -> Integers:
-        self._records += count
-        return (
-            np.arange(self._records - count, self._records)
-            if group is None
-            else np.full(count, group)
-        )
-
-    def _check_join(self, source: Source, ids: list[str]) -> None:
-        if isinstance(self._labels, dict):
-            for name in filter(self._labels.__contains__, ids):
-                if name in self._joined:
-                    raise DataError(
-                        f"{source.name}: the id {name!r} is repeated, so {self._source} cannot say "
-                        "which record it means; make the ids unique"
-                    )
-                self._joined.add(name)
-
-
-Lookup = dict[str, str] | Iterator[str]
-
-
-def _label_table(table: Any) -> tuple[str, dict[str, str], dict[str, str] | None]:
-    from seqdiscrim.formats.tables import read_labels
-
-    read = read_labels(table)
-    groups = None if read.groups is None else dict(zip(read.ids, read.groups, strict=True))
-    return read.source, dict(zip(read.ids, read.labels, strict=True)), groups
-
-
-def _lookup(values: Any) -> Lookup | None:
-    if values is None:
-        return None
-    has_default_index = type(getattr(values, "index", None)).__name__ == "RangeIndex"
-    if hasattr(values, "items") and not has_default_index:
-        keyed = {str(name): _text(value) for name, value in values.items()}
-        if len(keyed) < len(values):
-            raise DataError("an id is repeated among the labels; give each id once")
-        return keyed
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise UsageError(f"labels and groups go in a dict or a list, not a {type(values).__name__}")
-    return map(_text, values)
-
-
-def _text(value: Any) -> str:
-    """A missing value (None, NaN or pandas' NA) is no label."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float) and value.is_integer():  # One gap turns a column of ints to floats.
-        return str(int(value))
-    return "" if value is None or str(value) in ("nan", "<NA>") else str(value)
-
-
-def _look_up(lookup: Lookup, ids: list[str]) -> list[str]:
-    if isinstance(lookup, dict):
-        return [lookup.get(name, "") for name in ids]
-    values = list(islice(lookup, len(ids)))
-    if len(values) < len(ids):
-        raise DataError("there are fewer labels or groups than records")
-    return values
+        """Below zero, to keep clear of the records' own; zero for no group."""
+        return self._units.setdefault(group, -1 - len(self._units)) if group else 0
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

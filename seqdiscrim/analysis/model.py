@@ -13,10 +13,11 @@ from seqdiscrim.analysis.calls import Caller
 from seqdiscrim.analysis.classification import Outputs, call_all, classify_to_files
 from seqdiscrim.analysis.fitted import Fitted
 from seqdiscrim.analysis.inputs import Data, Inputs
+from seqdiscrim.analysis.labels import Labelling
 from seqdiscrim.analysis.recipe import Loss, Priors, recipes, refuse_unknown
 from seqdiscrim.analysis.scanning import REGION_COLUMNS, Region, scan_regions
 from seqdiscrim.analysis.training import train_on_stream, train_on_tables
-from seqdiscrim.analysis.training_data import LabelledStream, Labelling
+from seqdiscrim.analysis.training_records import LabelledStream
 from seqdiscrim.defaults import MIN_LENGTH, MIN_TYPICALITY, SCAN_WINDOW
 from seqdiscrim.errors import DataError, UsageError
 from seqdiscrim.formats.archive import load_archive, save_archive

@@ -17,7 +17,8 @@ class RowSummary:
         self._options, self._random = options, np.random.default_rng(seed)
         self._moments: ClassMoments | None = None
         self._rows, self._codes = np.empty((0, 0)), np.empty(0, np.int64)
-        self._count = 0
+        self._count = self._summed = 0
+        self._waiting: list[tuple[Floats, Integers]] = []
 
     def add(self, rows: Floats, codes: Integers) -> None:
         """`rows` is (n, p). Codes may bring new classes at any time."""
@@ -26,9 +27,12 @@ class RowSummary:
             self._rows, self._codes = np.empty((size, rows.shape[1])), np.empty(size, np.int64)
         size = len(self._codes)
         if self._count + len(rows) > size:
-            if self._moments is None and self._count:
-                self._accumulate(self._rows[: self._count], self._codes[: self._count], 0)
-            self._accumulate(rows, codes, self._count)
+            if 0 < self._count <= size:
+                self._accumulate(self._rows[: self._count], self._codes[: self._count])
+            self._waiting.append((rows, codes))
+            # With fewer rows than columns, adding matrices would take longer than making them.
+            if self._count + len(rows) - self._summed >= min(rows.shape[1], size // 4):
+                self._flush()
         # A reservoir: once it is full, row i takes a random place with chance size / (i + 1).
         slots = self._count + np.arange(len(rows))
         slots[slots >= size] = self._random.integers(slots[slots >= size] + 1)
@@ -42,19 +46,27 @@ class RowSummary:
 
         There are no moments where the sample is every row, in order.
         """
+        self._flush()
         moments, self._moments = self._moments, None
         sample = self._rows[: self._count], places[self._codes[: self._count]]
         return None if moments is None else moments.take(np.argsort(places)), sample
 
-    def _accumulate(self, rows: Floats, codes: Integers, rows_before: int) -> None:
+    def _flush(self) -> None:
+        if self._waiting:
+            rows, codes = map(np.concatenate, zip(*self._waiting, strict=True))
+            self._waiting.clear()
+            self._accumulate(rows, codes)
+
+    def _accumulate(self, rows: Floats, codes: Integers) -> None:
         # A part's own moments need not overflow for the merged ones to do so.
         huge = (rows > _LARGEST_TO_SQUARE) | (rows < -_LARGEST_TO_SQUARE)
         for row, column in np.argwhere(huge)[:1]:
             raise DataError(
-                f"row {rows_before + row + 1}, feature {column + 1} is {rows[row, column]}; "
+                f"row {self._summed + row + 1}, feature {column + 1} is {rows[row, column]}; "
                 "remove or replace values that are missing, infinite or too large to square"
             )
         n_classes = int(codes.max()) + 1
         kind = self._options.scatter_kind(rows.shape[1], n_classes)
         moments = ClassMoments.of(rows, codes, n_classes, kind)
         self._moments = moments if self._moments is None else self._moments.merge(moments)
+        self._summed += len(rows)

@@ -8,18 +8,15 @@ import numpy as np
 from seqdiscrim import progress
 from seqdiscrim.analysis.fitted import Fitted
 from seqdiscrim.analysis.inputs import Inputs, records_per_batch
+from seqdiscrim.analysis.labels import Labelling
 from seqdiscrim.analysis.recipe import Recipe
 from seqdiscrim.analysis.row_summary import RowSummary
-from seqdiscrim.analysis.training_data import (
-    LabelledBatch,
-    LabelledStream,
-    LabelledTable,
-    Labelling,
-    TableStream,
-)
+from seqdiscrim.analysis.training_records import LabelledBatch, LabelledStream
+from seqdiscrim.analysis.training_tables import LabelledTable, TableStream
 from seqdiscrim.arrays import Floats, Integers
 from seqdiscrim.composition.features import FeatureSet
 from seqdiscrim.discriminant import ClassMoments, Discriminant, Policy, fit, fit_moments
+from seqdiscrim.formats.spool import Spool
 from seqdiscrim.parallel import Workers
 from seqdiscrim.scorers import auto, markov, typicality
 from seqdiscrim.scorers.blend import Blend
@@ -32,14 +29,15 @@ _USUAL_CLASSES = 32  # A guess, since a stream does not tell their number before
 
 
 def train_on_tables(inputs: Inputs, labelling: Labelling, recipe: Recipe) -> Fitted:
-    """In bounded memory, unless the rule needs the rows or the columns depend on all of them."""
+    """In bounded memory, unless the rule needs the rows."""
     assert recipe.rule is not None
     in_memory = any(source.path is None for source in inputs.sources)
-    if in_memory or recipe.rule.needs_rows or labelling.categorical is not None:
+    if in_memory or recipe.rule.needs_rows:
         return train_on_table(LabelledTable.read(inputs, labelling), recipe)
     stream, summary = TableStream(inputs, labelling), RowSummary(recipe.rule, recipe.seed)
-    for rows, codes in stream.parts():
-        summary.add(rows, codes)
+    with Spool() as waiting:
+        for part in stream.parts(waiting):
+            summary.add(part.rows, part.codes)
     classes, places = stream.finish()
     moments, (rows, codes) = summary.finish(places)
     if moments is None:

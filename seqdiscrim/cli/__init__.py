@@ -50,11 +50,20 @@ def run() -> NoReturn:
         if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:  # nohup ignores one.
             signal.signal(signal.Signals[name], _exit_and_remove_drafts)
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    sys.meta_path.insert(0, _WithoutPandas())
     status = main()
     # All output is flushed by now. Skipping Python's clean-up of numba saves a tenth of a second,
     # and a second complaint about a closed pipe.
     sys.stderr.flush()
     os._exit(status)
+
+
+class _WithoutPandas:
+    """No command needs pandas, but pyarrow would import it: a tenth of a second, and 40 MB."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
 
 
 def _exit_and_remove_drafts(number: int, _frame: object) -> NoReturn:

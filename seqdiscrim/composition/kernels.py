@@ -77,7 +77,7 @@ def sum_rows(
 ) -> None:
     """Add up, for each record, the rows of its words in a flat table that ends with zeros."""
     width = sums.shape[1]
-    # Narrow totals can stay in a register. Wide rows must be read a few at a time, to be prefetched.
+    # Narrow totals stay in a register. Wide rows must be read a few at a time, to be prefetched.
     run = CHUNK + 1 if width <= _NARROW else simd.LANES
     totals[:] = 0.0
     for record in range(len(starts)):

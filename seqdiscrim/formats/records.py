@@ -33,6 +33,14 @@ class Spans:
         return cls.of([item.encode("utf-8", "surrogateescape") for item in items])
 
     @classmethod
+    def of_arrow(cls, column: Any) -> Self:
+        """Of a column of large strings, with no nulls."""
+        array = column.combine_chunks()
+        _, offsets, data = array.buffers()
+        borders = np.frombuffer(offsets, np.int64)[array.offset :][: len(array) + 1].copy()
+        return cls(np.frombuffer(data, np.uint8).copy(), borders[:-1], borders[1:])
+
+    @classmethod
     def end_to_end(cls, data: Bytes, lengths: Integers) -> Self:
         stops = np.cumsum(lengths)
         return cls(data, stops - lengths, stops)

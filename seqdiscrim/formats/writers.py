@@ -2,20 +2,22 @@
 
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from seqdiscrim.errors import UsageError
+from seqdiscrim.formats.npz import NpzWriter
 from seqdiscrim.formats.records import Spans
 from seqdiscrim.formats.rows import Rows, Schema, TextEncoder
+from seqdiscrim.formats.spool import Spool
 from seqdiscrim.formats.streams import PathLike, open_output, split_compression
 
-_ROW_GROUP_BYTES = 32 << 20
+_ROW_GROUP_BYTES, _ROW_GROUP_ROWS = 32 << 20, 1 << 17
+_FOOTER_BYTES = 800  # What Arrow holds, to the end, for each column of each row group.
 
 
 class TableWriter(NamedTuple):
@@ -76,69 +78,57 @@ def _text(stream: BinaryIO, encoder: TextEncoder) -> Iterator[TableWriter]:
 
 @contextmanager
 def _parquet(stream: BinaryIO, schema: Schema) -> Iterator[TableWriter]:
-    import pyarrow as pa
     from pyarrow import parquet
 
-    waiting: list[Any] = []
-    size = 0
-
-    def flush() -> None:
-        nonlocal size
-        if waiting:
-            file.write_table(pa.concat_tables(waiting))
-        waiting.clear()
-        size = 0
-
-    def write(table: Any) -> None:
-        nonlocal size
-        waiting.append(table)
-        size += table.get_total_buffer_size()
-        if size > _ROW_GROUP_BYTES:
-            flush()
-
     with parquet.ParquetWriter(stream, schema.to_arrow(schema.gather([])).schema) as file:
-        yield TableWriter(schema.to_arrow, write)
-        flush()
+        groups = _RowGroups(len(schema.columns), lambda r: file.write_table(schema.to_arrow(r)))
+        yield TableWriter(lambda r: Rows(r.ids.compact(), np.asfortranarray(r.cells)), groups.add)
+        groups.flush()
+
+
+class _RowGroups:
+    """Gathers cells by column, since Arrow has a cost for each column of each piece."""
+
+    def __init__(self, width: int, write: Callable[[Rows], object]) -> None:
+        self._write = write
+        self._ids: list[Spans] = []
+        self._cells = np.empty((0, width))
+        self._filled = self._groups = 0
+
+    def add(self, rows: Rows) -> None:
+        ids, cells = rows.ids, rows.cells
+        while len(ids):
+            if self._filled == len(self._cells):
+                self._start_group()
+            room = self._cells[self._filled : self._filled + len(ids)]
+            room[:] = cells[: len(room)]
+            self._ids.append(ids[: len(room)])
+            self._filled += len(room)
+            ids, cells = ids[len(room) :], cells[len(room) :]
+
+    def flush(self) -> None:
+        if self._filled:
+            self._write(Rows(Spans.concatenate(self._ids), self._cells[: self._filled]))
+            self._ids, self._filled, self._groups = [], 0, self._groups + 1
+
+    def _start_group(self) -> None:
+        """Groups keep pace with the footer, so memory grows only as the root of the file's size."""
+        self.flush()
+        width = self._cells.shape[1]
+        column_bytes = max(_ROW_GROUP_BYTES // width, _FOOTER_BYTES * self._groups, 8)
+        self._cells = np.empty((min(column_bytes // 8, _ROW_GROUP_ROWS), width), order="F")
 
 
 @contextmanager
 def _npz(stream: BinaryIO, schema: Schema, folder: Path) -> Iterator[TableWriter]:
-    """An array's header needs its length, so the rows wait on disk and not in memory."""
-    sizes: list[int] = []
-    longest_id = 1
-
     def encode(rows: Rows) -> tuple[Any, Any]:
         return np.array(rows.ids.decode(), np.str_), schema.numbers(rows.cells)
 
-    def write(arrays: tuple[Any, Any]) -> None:
-        nonlocal longest_id
-        sizes.append(len(arrays[0]))
-        longest_id = max(longest_id, arrays[0].dtype.itemsize // 4)
-        np.save(ids, arrays[0])
-        values.write(arrays[1].data)
-
-    with tempfile.TemporaryFile(dir=folder) as ids, tempfile.TemporaryFile(dir=folder) as values:
-        yield TableWriter(encode, write)
-        ids.seek(0)
-        values.seek(0)
-        value_type = encode(Rows(Spans.of([]), np.empty((0, 0))))[1].dtype
-        id_type = np.dtype(f"U{longest_id}")
-        with zipfile.ZipFile(stream, "w") as archive:
-            with _array_member(archive, "ids", id_type, (sum(sizes),)) as member:
-                for _ in sizes:
-                    member.write(np.load(ids).astype(id_type).tobytes())
-            names = np.array(schema.names)
-            with _array_member(archive, "names", names.dtype, names.shape) as member:
-                member.write(names.tobytes())
-            with _array_member(archive, "values", value_type, (sum(sizes), len(names))) as member:
-                shutil.copyfileobj(values, member, 1 << 20)
-
-
-@contextmanager
-def _array_member(
-    archive: zipfile.ZipFile, name: str, dtype: np.dtype[Any], shape: tuple[int, ...]
-) -> Iterator[Any]:
-    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-        header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(member, header)
-        yield member
+    with Spool(folder) as ids, ExitStack() as spare:
+        file = stream if stream.seekable() else spare.enter_context(tempfile.TemporaryFile())
+        writer = NpzWriter(file, schema.names, schema.numbers(np.empty(0)).dtype, ids)
+        yield TableWriter(encode, writer.write)
+        writer.finish()
+        if file is not stream:
+            file.seek(0)
+            shutil.copyfileobj(file, stream)

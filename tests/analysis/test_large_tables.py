@@ -41,6 +41,27 @@ def test_parts_give_the_model_of_the_whole(tmp_path, monkeypatch, frame, options
     )
 
 
+def test_levels_may_first_appear_in_any_part(tmp_path, monkeypatch, frame):
+    monkeypatch.setattr(row_summary, "SAMPLE_VALUES", 4000)
+    sites = np.resize(["north", "south"], len(frame))
+    sites[2000::3], sites[1000] = "east", "void"  # The second is in a row with no label.
+    frame.assign(site=sites).to_csv(tmp_path / "table.csv", index=False)
+    model = sd.train(tmp_path / "table.csv", table=True, categorical="site")
+    by_hand = frame.assign(north=1 * (sites == "north"), south=1 * (sites == "south"))
+    pd.testing.assert_frame_equal(
+        model.classify(frame.assign(site=sites)[1500:]),
+        sd.train(by_hand).classify(by_hand[1500:]),
+        rtol=1e-9,
+    )
+
+
+def test_an_id_repeated_in_a_later_part_is_refused(tmp_path, frame):
+    names = [f"s{i}" for i in range(len(frame) - 1)]
+    frame.drop(columns="label").assign(id=[*names, "s3"]).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(DataError, match="the id 's3' is repeated"):
+        sd.train(tmp_path / "t.csv", dict(zip(names, frame.label[:-1], strict=True)), table=True)
+
+
 def test_the_sample_is_even_however_the_rows_come(monkeypatch):
     monkeypatch.setattr(row_summary, "SAMPLE_VALUES", 4000)
     summary = row_summary.RowSummary(RuleOptions("linear"), seed=0)

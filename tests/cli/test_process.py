@@ -58,6 +58,19 @@ def test_only_what_is_needed_is_imported(arguments, used, unused):
     assert used in imported and not imported & unused
 
 
+def test_tables_are_read_and_written_without_pandas(run):
+    lines = (
+        "features train.fasta -o table.parquet",
+        "train table.parquet --table --labels labels.tsv -o model.npz",
+        "classify table.parquet --table -m model.npz -o calls.parquet",
+        "evaluate iris.csv --table --report page.html --canonical-scores scores.parquet",
+    )
+    for line in lines:
+        command = [sys.executable, "-X", "importtime", "-m", "seqdiscrim", *line.split()]
+        imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        assert "pyarrow.lib" in imports and "pandas.core" not in imports
+
+
 def terminal_text(*arguments):
     """What the command shows on a terminal, with no wait before its bar."""
     script = "from seqdiscrim.cli import messages, run; messages._QUIET_SECONDS = 0; run()"

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from seqdiscrim.formats import fastx, sequences
+from seqdiscrim.formats.tables import features
 from seqdiscrim.parallel import Workers
 
 
@@ -37,3 +38,9 @@ def normal(sequence):
     """What `read` should give for these letters."""
     plain = str(sequence).upper().replace("U", "T").replace("-", "")
     return "".join(letter if letter in "ACGT" else "N" for letter in plain)
+
+
+def read_feature_table(path, **options):
+    with patch.object(features, "PART_BYTES", 1 << 24):
+        (table,) = features.stream_feature_table(path, **options)
+    return table

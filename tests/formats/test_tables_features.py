@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from seqdiscrim.errors import FormatError
-from seqdiscrim.formats.tables import feature_table_from, read_feature_table
+from seqdiscrim.formats.tables import feature_table_from
+from tests.formats.reading import read_feature_table
 
 VALUES = [[1.5, 1200.0], [-0.25, 3.0]]
 FRAME = pd.DataFrame(VALUES, index=["01", "NA"], columns=["u", "v"])

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from seqdiscrim.errors import FormatError
-from seqdiscrim.formats.tables import Sample, read_labels, read_loss, read_samples
+from seqdiscrim.formats.tables import Sample, layout, read_labels, read_loss, read_samples
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
 PAIR = (["a", "b"], ["x", "y"])
@@ -24,9 +24,17 @@ def saved(tmp_path):
     return save
 
 
-def pairs(path):
+def labelled_rows(path):
+    """The ids, labels and groups."""
     table = read_labels(path)
-    return table.ids, table.labels
+    kept = [row for row, code in enumerate(table.labels.codes) if table.labels.words[code]]
+    ids = table.index.ids.decode()
+    cells = (c and [c.words[c.codes[row]] for row in kept] for c in (table.labels, table.groups))
+    return [ids[row] for row in kept], *cells
+
+
+def pairs(path):
+    return labelled_rows(path)[:2]
 
 
 @pytest.mark.parametrize(
@@ -69,8 +77,7 @@ def test_sample_label_files(name, expected):
     ],
 )
 def test_forms_of_one_label_table(saved, content):
-    table = read_labels(saved(content))
-    assert (table.ids, table.labels, table.groups) == (*PAIR, None)
+    assert labelled_rows(saved(content)) == (*PAIR, None)
 
 
 @pytest.mark.parametrize("label", ["é", "°C", "Größe", "“K–12”"])
@@ -83,20 +90,31 @@ def test_encodings(saved, encoding, label):
 
 def test_one_accent_at_the_end_of_a_long_file(saved):
     text = "id,label\n" + "".join(f"s{i},x\n" for i in range(40_000)) + "z,é\n"
-    assert read_labels(saved(text.encode("cp1252"))).labels[-2:] == ["x", "é"]
+    assert pairs(saved(text.encode("cp1252")))[1][-2:] == ["x", "é"]
 
 
 def test_labels_that_look_the_same_are_one(saved):
-    assert read_labels(saved("id,label\na,\xe9 1\nb,e\u0301\xa01\n")).labels == ["\xe9 1"] * 2
+    assert pairs(saved("id,label\na,\xe9 1\nb,e\u0301\xa01\n"))[1] == ["\xe9 1"] * 2
 
 
 def test_groups_follow_their_rows(saved):
-    table = read_labels(saved("group,id,species\ng,a,x\nh,c,\n,b,y\n"))
-    assert (table.ids, table.labels, table.groups) == (*PAIR, ["g", ""])
+    table = labelled_rows(saved("group,id,species\ng,a,x\nh,c,\n,b,y\n"))
+    assert table == (*PAIR, ["g", ""])
 
 
 def test_a_headerless_table_keeps_its_first_row(saved):
     assert pairs(saved("a,x\nb,y\nc,x\n")) == (["a", "b", "c"], ["x", "y", "x"])
+
+
+@pytest.mark.parametrize("header", ["", "id,label\n", "Strains,\nname,class\n"])
+def test_a_label_table_in_many_parts(saved, monkeypatch, header):
+    monkeypatch.setattr(layout, "PART_BYTES", 64)
+    ids, labels = [f"s{i}" for i in range(900)], [f"c{i // 7}" for i in range(900)]
+    text = header + "".join(map("{},{}\n".format, ids, labels))
+    assert pairs(saved(text)) == (ids, labels)
+    above = header.count("\n")
+    with pytest.raises(FormatError, match=f"line {902 + above}: id 's500' .* line {501 + above};"):
+        read_labels(saved(text + "\ns500,\n"))
 
 
 def test_rows_above_the_header_are_pointed_out(saved, caplog):

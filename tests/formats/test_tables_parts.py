@@ -1,5 +1,6 @@
 """A table read in parts gives what it gives whole, wherever it is cut."""
 
+import functools
 import gzip
 import io
 import sys
@@ -9,7 +10,8 @@ import pandas as pd
 import pytest
 
 from seqdiscrim.errors import FormatError
-from seqdiscrim.formats.tables import features, read_feature_table, stream_feature_table
+from seqdiscrim.formats.tables import features, parquet, stream_feature_table
+from tests.formats.reading import read_feature_table
 
 
 def rows(pattern="s{0},{0},7,x\n", count=130):
@@ -87,20 +89,59 @@ def test_what_earlier_parts_cannot_take_back_is_refused(tmp_path, parts):
         parts(path)
 
 
-@pytest.mark.parametrize("write", ["to_csv", "to_parquet"])
-def test_plain_compressed_and_piped(tmp_path, monkeypatch, parts, write):
+def to_npz(frame, path, save=np.savez, order="C"):
+    with path.open("wb") as file:
+        save(file, ids=list(frame.index), names=list(frame), values=np.array(frame, order=order))
+
+
+WRITERS = {
+    "text": pd.DataFrame.to_csv,
+    "Parquet": pd.DataFrame.to_parquet,
+    "workbook": lambda frame, path: frame.to_excel(path, engine="openpyxl"),
+    "npz": to_npz,
+    "compressed npz": functools.partial(to_npz, save=np.savez_compressed),
+    "npz by column": functools.partial(to_npz, order="F"),
+}
+
+
+@pytest.mark.parametrize("form", WRITERS)
+def test_plain_compressed_and_piped(tmp_path, monkeypatch, parts, form):
     frame = pd.DataFrame({"u": np.arange(600) / 8, "v": 1}, [f"r{i}" for i in range(600)])
     path, packed = tmp_path / "table", tmp_path / "packed"
-    getattr(frame, write)(path)
+    WRITERS[form](frame, path)
     packed.write_bytes(gzip.compress(path.read_bytes()))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
     for source in (path, packed, "-"):
         found = parts(source)
         assert len(found) > 2
-        assert_same(found, path)
+        assert [name for part in found for name in part.ids] == list(frame.index)
+        assert np.array_equal(np.vstack([part.values for part in found]), frame)
 
 
-def test_parquet_rows_are_counted_from_the_start(tmp_path, parts):
-    pd.DataFrame({"u": [1.0] * 599 + [None], "v": 1}).to_parquet(tmp_path / "table")
+@pytest.mark.parametrize("form", ["Parquet", "npz"])
+def test_rows_are_counted_from_the_start(tmp_path, parts, form):
+    WRITERS[form](pd.DataFrame({"u": [1.0] * 599 + [None], "v": 1}), tmp_path / "table")
     with pytest.raises(FormatError, match="row 600: the empty cell in column 'u'"):
         parts(tmp_path / "table")
+
+
+@pytest.mark.parametrize("fault", ["a changed digit", "an id too many", "an id too few"])
+def test_a_fault_at_the_end_of_an_npz_is_found(tmp_path, parts, fault):
+    path, count = tmp_path / "table.npz", 4000 + ("many" in fault) - ("few" in fault)
+    np.savez(path, ids=range(count), names=["u", "v"], values=np.arange(8000.0).reshape(-1, 2))
+    if "digit" in fault:
+        path.write_bytes(path.read_bytes().replace(np.float64(7999).tobytes(), bytes(8)))
+    with pytest.raises(FormatError, match="damaged"):
+        parts(path)
+
+
+def test_a_wide_row_group_is_read_in_strips(tmp_path, monkeypatch):
+    values = np.random.default_rng(0).normal(size=(250, 61))
+    frame = pd.DataFrame(values).add_prefix("x.").rename(index="r{}".format, columns={"x.30": "x"})
+    frame.to_parquet(tmp_path / "table", row_group_size=100)
+    monkeypatch.setattr(features, "PART_BYTES", 2000)
+    monkeypatch.setattr(parquet, "_SMALL_GROUP_BYTES", 0)
+    found = list(stream_feature_table(tmp_path / "table"))
+    assert {part.names for part in found} == {tuple(frame)}
+    assert [name for part in found for name in part.ids] == list(frame.index)
+    assert np.array_equal(np.vstack([part.values for part in found]), values)

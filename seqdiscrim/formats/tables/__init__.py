@@ -3,23 +3,16 @@
 from seqdiscrim.formats.tables.features import (
     FeatureTable,
     feature_table_from,
-    read_feature_table,
     stream_feature_table,
 )
-from seqdiscrim.formats.tables.lookups import (
-    LabelTable,
-    Sample,
-    read_labels,
-    read_loss,
-    read_samples,
-)
+from seqdiscrim.formats.tables.labels import LabelTable, read_labels
+from seqdiscrim.formats.tables.lookups import Sample, read_loss, read_samples
 
 __all__ = [
     "FeatureTable",
     "LabelTable",
     "Sample",
     "feature_table_from",
-    "read_feature_table",
     "read_labels",
     "read_loss",
     "read_samples",

@@ -1,32 +1,53 @@
-"""A text file as blocks of whole lines in UTF-8, so that it need not be held whole."""
+"""A file as blocks, and text as whole lines in UTF-8, so that neither need be held whole."""
 
 import codecs
 import io
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
+from seqdiscrim.formats.streams import PathLike
 from seqdiscrim.formats.text import text_encoding
+
+PART_BYTES = 1 << 20
+"""The size of a part: bytes of text, several times more for a wide table, or else cells."""
 
 _MOST_TO_LINE_END = 4096
 
 
 def raw_blocks(stream: BinaryIO, size: int) -> Iterator[bytes]:
-    """About `size` bytes at a time, or all for -1."""
+    """About `size` bytes at a time."""
     while block := stream.read(size):
         # A last byte that is an accent in Windows-1252 would pass for the start of one in UTF-8.
         yield block + stream.readline(_MOST_TO_LINE_END)
 
 
+@contextmanager
+def seekable(path: PathLike, blocks: Iterator[bytes]) -> Iterator[BinaryIO]:
+    """The file whose content is `blocks`; or, if that is piped or compressed, a spare copy."""
+    head = next(blocks)
+    if path != "-" and Path(path).is_file():
+        with Path(path).open("rb") as file:
+            if file.read(len(head)) == head:
+                file.seek(0)
+                yield file
+                return
+    with TemporaryFile() as copy:
+        copy.writelines(chain([head], blocks))
+        copy.seek(0)
+        yield copy
+
+
 def _decoded(blocks: Iterable[bytes]) -> Iterator[str]:
-    decoder, is_settled = None, False
+    decoder = None
     for block in blocks:
         # ASCII reads alike in UTF-8 and Windows-1252, so the first block beyond it tells which.
-        is_telling = not block.isascii() or b"\0" in block
-        if decoder is None or (is_telling and not is_settled):
+        if decoder is None and (not block.isascii() or b"\0" in block):
             decoder = codecs.getincrementaldecoder(text_encoding(block))()
-            is_settled = is_telling
-        yield decoder.decode(block)
+        yield block.decode() if decoder is None else decoder.decode(block)
     if decoder is not None:
         yield decoder.decode(b"", final=True)
 

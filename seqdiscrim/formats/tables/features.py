@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import io
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,18 +13,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from seqdiscrim.arrays import Flags, Floats
 from seqdiscrim.errors import FormatError
+from seqdiscrim.formats.npz import read_npz
 from seqdiscrim.formats.streams import PathLike, open_input, source_name
-from seqdiscrim.formats.tables.blocks import raw_blocks
+from seqdiscrim.formats.tables.blocks import PART_BYTES, raw_blocks, seekable
 from seqdiscrim.formats.tables.grid import ID_NAMES, Grid, fold
-from seqdiscrim.formats.tables.layout import WHOLE, find_grids
+from seqdiscrim.formats.tables.layout import find_grids
 from seqdiscrim.formats.tables.numeric import NumberReader
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
-
-PART_BYTES = 1 << 20
-"""The size of a part: bytes of text, several times more for a wide table, or cells of Parquet."""
 
 _TEXT_REMEDY = "name the column in --categorical or --label-column, or leave it out with --columns"
 
@@ -55,22 +50,6 @@ class FeatureTable:
         return FeatureTable(self.source, ids, self.names, self.values[kept], text)
 
 
-def read_feature_table(
-    path: PathLike,
-    *,
-    columns: Sequence[str] | None = None,
-    text_columns: Sequence[str] = (),
-    optional_text_columns: Sequence[str] = (),
-) -> FeatureTable:
-    """Read delimited text, a workbook, Parquet or our own `.npz`, whichever the content is.
-
-    `columns` are the features, in order; None means all but the ids and the text columns.
-    `optional_text_columns`, named in lower case, are text columns where the table has them.
-    """
-    (table,) = _parts(path, columns, text_columns, optional_text_columns, WHOLE)
-    return table
-
-
 def stream_feature_table(
     path: PathLike,
     *,
@@ -78,31 +57,25 @@ def stream_feature_table(
     text_columns: Sequence[str] = (),
     optional_text_columns: Sequence[str] = (),
 ) -> Iterator[FeatureTable]:
-    """As `read_feature_table`, in one part or more. A workbook or `.npz` is always one.
+    """Read delimited text, a workbook, Parquet or our own `.npz`, in one part or more.
 
+    `columns` are the features, in order; None means all but the ids and the text columns.
+    `optional_text_columns`, named in lower case, are text columns where the table has them.
     Some faults show only at the file's end, so the parts stand only if no error follows them.
     """
-    return _parts(path, columns, text_columns, optional_text_columns, PART_BYTES)
-
-
-def _parts(
-    path: PathLike,
-    columns: Sequence[str] | None,
-    text_columns: Sequence[str],
-    optional: Sequence[str],
-    size: int,
-) -> Iterator[FeatureTable]:
     with open_input(path) as stream:
-        source, blocks = source_name(path), raw_blocks(stream, size)
+        source, blocks = source_name(path), raw_blocks(stream, PART_BYTES)
         head = next(blocks, b"")
         if re.match(rb"(?s)PK\x03\x04.{26}\w+\.npy", head):  # A zip that starts with an array.
-            arrays = _npz_arrays(source, b"".join([head, *blocks]))
-            del head
-            yield _from_matrix(source, *arrays, columns, text_columns)
+            with seekable(path, chain([head], blocks)) as file:
+                done = 0
+                for ids, names, values in read_npz(file, source, PART_BYTES):
+                    yield _from_matrix(source, ids, names, values, columns, text_columns, done)
+                    done += len(ids)
             return
-        expected = [*ID_NAMES, *(columns or ()), *text_columns, *optional]
-        grids = (_headed(g, expected) for g in find_grids(path, head, blocks, expected, size))
-        yield from _select(grids, columns, text_columns, optional)
+        expected = [*ID_NAMES, *(columns or ()), *text_columns, *optional_text_columns]
+        grids = (_headed(g, expected) for g in find_grids(path, head, blocks, expected, PART_BYTES))
+        yield from _select(grids, columns, text_columns, optional_text_columns)
 
 
 def _headed(grid: Grid, expected: Sequence[str]) -> Grid:
@@ -120,7 +93,7 @@ def feature_table_from(
     text_columns: Sequence[str] = (),
     optional_text_columns: Sequence[str] = (),
 ) -> FeatureTable:
-    """As `read_feature_table`, for a DataFrame, or a 2-D array whose columns are x1, x2, ..."""
+    """As `stream_feature_table`, for a DataFrame, or a 2-D array with columns x1, x2, ..."""
     import pandas as pd
 
     if isinstance(data, pd.DataFrame):
@@ -140,19 +113,6 @@ def frame_grid(frame: pd.DataFrame) -> Grid:
     return Grid("the DataFrame", ["", *map(str, frame.columns)], list(map(_arrow, columns)))
 
 
-def _npz_arrays(source: str, raw: bytes) -> tuple[list[str], list[str], NDArray[Any]]:
-    try:
-        with np.load(io.BytesIO(raw), allow_pickle=False) as arrays:
-            ids, names = (arrays[key].astype(str).tolist() for key in ("ids", "names"))
-            values = arrays["values"]
-        if values.shape == (len(ids), len(names)):
-            return ids, names, values
-    except (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
-        pass
-    cause = "damaged, or not the arrays ids, names and values; write it with `seqdiscrim features`"
-    raise FormatError(source, cause)
-
-
 def _from_matrix(
     source: str,
     ids: list[str],
@@ -160,11 +120,12 @@ def _from_matrix(
     matrix: NDArray[Any],
     columns: Sequence[str] | None,
     text_columns: Sequence[str],
+    first_row: int = 0,
 ) -> FeatureTable:
     whole = names and not text_columns and (columns is None or list(columns) == names)
     if whole and matrix.dtype.kind in "biuf" and np.ma.filled(np.isfinite(matrix), False).all():
         return FeatureTable(source, ids, tuple(names), np.ascontiguousarray(matrix, np.float64), {})
-    grid = Grid(source, ["", *names], [_arrow(ids), *map(_arrow, matrix.T)])
+    grid = Grid(source, ["", *names], [_arrow(ids), *map(_arrow, matrix.T)], first_row=first_row)
     return next(_select([grid], columns, text_columns))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 from collections import defaultdict
@@ -13,6 +14,7 @@ import numpy as np
 
 from seqdiscrim.arrays import Integers
 from seqdiscrim.errors import FormatError
+from seqdiscrim.formats.keys import Coded
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -66,6 +68,18 @@ class Grid:
             return FormatError(self.source, f"{self.place(row)}: {cause}")
         return FormatError(self.source, cause, int(self.lines[row]))
 
+    def no_column(self, name: str, wanted: str) -> FormatError:
+        return self.error(
+            f"no {name!r} column among {listing(self.names)}; the header must name {wanted}"
+        )
+
+    def empty_key(self, noun: str, row: int) -> FormatError:
+        return self.error(f"the {noun} is empty; fill it in or remove the row", row)
+
+    def repeated_key(self, noun: str, key: str, earlier: int, row: int) -> FormatError:
+        cause = f"{noun} {key!r} is also in {self.place(earlier)}; keep one row for each {noun}"
+        return self.error(cause, row)
+
     def with_header(self, names: list[str]) -> Grid:
         """The same table under `names`, with what was taken for its header as the first row."""
         import pyarrow as pa
@@ -97,10 +111,7 @@ class Grid:
 
     def positions(self, wanted: Sequence[str]) -> list[int]:
         """Match each name exactly, or else without regard to case and outer spaces."""
-        exact, loose = defaultdict(list), defaultdict(list)
-        for position, name in enumerate(self.names):
-            exact[name].append(position)
-            loose[_plain(name).casefold()].append(position)
+        exact, loose = _places(tuple(self.names))
         matches: dict[int, str] = {}
         for name in wanted:
             found = exact.get(name) or loose.get(_plain(name).casefold())
@@ -130,21 +141,36 @@ class Grid:
             ) from None
         return pc.utf8_trim_whitespace(column).fill_null("")
 
-    def text(self, position: int) -> list[str]:
+    def checked(self, position: int) -> pa.ChunkedArray:
         """A column of ids, names or paths, which must each fit in a cell of our own output."""
         column = self.strings(position)
         if (row := first_match(column, r"[\x00-\x1f]")) is not None:
             name = self.names[position]
             cause = f"column {name!r} holds a tab, newline or control code; remove it"
             raise self.error(cause, row)
-        cells: list[str] = column.to_pylist()
+        return column
+
+    def text(self, position: int) -> list[str]:
+        cells: list[str] = self.checked(position).to_pylist()
         return cells
 
+    def coded(self, position: int) -> Coded:
+        """As `checked`, with one spelling for cells that look the same."""
+        column = self.checked(position).combine_chunks().dictionary_encode()
+        return Coded(list(map(_plain, column.dictionary.to_pylist())), column.indices.to_numpy())
+
     def categories(self, position: int) -> list[str]:
-        """As `text`, with one spelling for cells that look the same."""
-        cells = self.text(position)
-        composed = {cell: _plain(cell) for cell in set(cells)}
-        return [composed[cell] for cell in cells]
+        words, codes = self.coded(position)
+        return list(map(words.__getitem__, codes.tolist()))
+
+
+@functools.lru_cache(maxsize=1)  # Every part of a table has the same names.
+def _places(names: tuple[str, ...]) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+    exact, loose = defaultdict(list), defaultdict(list)
+    for position, name in enumerate(names):
+        exact[name].append(position)
+        loose[_plain(name).casefold()].append(position)
+    return exact, loose
 
 
 def first_match(column: pa.ChunkedArray, pattern: str, wanted: bool = True) -> int | None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from seqdiscrim.errors import FormatError
 from seqdiscrim.formats.streams import PathLike, open_input, source_name
+from seqdiscrim.formats.tables.blocks import PART_BYTES, raw_blocks
 from seqdiscrim.formats.tables.grid import ID_NAMES, Grid, first_match, fold
 from seqdiscrim.formats.tables.parquet import is_parquet, parquet_grids
 from seqdiscrim.formats.tables.rows import HEAD_ROWS, Row, Sheet, split_text, split_workbook
@@ -34,6 +35,13 @@ def read_grid(path: PathLike, expected: Iterable[str] = ()) -> Grid:
     return grid
 
 
+def stream_grids(path: PathLike, expected: Iterable[str]) -> Iterator[Grid]:
+    """As `read_grid`, in one part or more."""
+    with open_input(path) as stream:
+        blocks = raw_blocks(stream, PART_BYTES)
+        yield from find_grids(path, next(blocks, b""), blocks, expected, PART_BYTES)
+
+
 def find_grids(
     path: PathLike, head: bytes, rest: Iterable[bytes], expected: Iterable[str], size: int
 ) -> Iterator[Grid]:
@@ -43,7 +51,7 @@ def find_grids(
     if is_parquet(head):
         return parquet_grids(path, blocks, known, size)
     if head.startswith(_WORKBOOK_MARKS):
-        sheets = iter([split_workbook(source, b"".join(blocks))])
+        sheets = split_workbook(source, b"".join(blocks), size)
     else:
         sheets = split_text(source, blocks)
     return _without_totals(map(_data_rows, _below_header(source, sheets, known)))

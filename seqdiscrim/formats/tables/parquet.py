@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, BinaryIO
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from seqdiscrim.errors import FormatError
+from seqdiscrim.formats.spool import Spool
 from seqdiscrim.formats.streams import PathLike, source_name
+from seqdiscrim.formats.tables.blocks import seekable
 from seqdiscrim.formats.tables.grid import Grid, fold
 
 if TYPE_CHECKING:
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
 
 _LEAST_WIDTH = 64  # A row's id and label cost as much as many numbers.
 _BUFFER_BYTES = 1 << 14  # For each column. With no buffer, Arrow reads a row group whole.
+_COLUMNS_AT_ONCE = 12
+_SMALL_GROUP_BYTES = 8 << 20
 
 
 def is_parquet(head: bytes) -> bool:
@@ -24,43 +25,62 @@ def is_parquet(head: bytes) -> bool:
 
 
 def parquet_grids(
-    path: PathLike, blocks: Iterable[bytes], known: set[str], cells: int
+    path: PathLike, blocks: Iterator[bytes], known: set[str], cells: int
 ) -> Iterator[Grid]:
     """Parts of about so many `cells`, or the whole for -1. `blocks` are the content of `path`."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     source, done = source_name(path), 0
-    with _seekable(path, blocks) as stream:
+    with seekable(path, blocks) as stream:
         try:
             file = pq.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+            index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
             if cells < 0 or not file.metadata.num_rows:
-                yield _grid(source, file.read(), known, 0)
+                yield _grid(source, [file.read()], index, known, 0)
                 return
-            size = 1 + cells // max(file.metadata.num_columns, _LEAST_WIDTH)
-            for batch in file.iter_batches(size, use_threads=False):
-                yield _grid(source, pa.Table.from_batches([batch]), known, done)
-                done += len(batch)
-        except (pa.ArrowException, OSError):
+            rows = 1 + cells // max(file.metadata.num_columns, _LEAST_WIDTH)
+            for group in range(file.num_row_groups):
+                for strips in _batches(file, group, rows):
+                    yield _grid(source, strips, index, known, done)
+                    done += len(strips[0])
+        except (pa.ArrowException, OSError) as error:
+            if getattr(error, "errno", None):  # The system's, such as a full disk.
+                raise
             raise FormatError(source, "a cut or damaged Parquet file; write it again") from None
 
 
-@contextmanager
-def _seekable(path: PathLike, blocks: Iterable[bytes]) -> Iterator[BinaryIO]:
-    """Parquet is read from its end, so what is piped or compressed goes through a spare file."""
-    if path != "-" and Path(path).is_file():
-        with Path(path).open("rb") as file:
-            if is_parquet(file.read(64)):
-                yield file
-                return
-    with TemporaryFile() as copy:
-        copy.writelines(blocks)
-        yield copy
+def _batches(file: Any, group: int, rows: int) -> Iterator[list[pa.Table]]:
+    """Runs of a row group's rows, each as tables that lie side by side.
+
+    Arrow holds megabytes for each column that it is reading, so a wide group goes strip by strip.
+    """
+    import pyarrow as pa
+
+    def read(names: list[str] | None) -> Iterator[pa.Table]:
+        batches = file.iter_batches(rows, [group], names, use_threads=False)
+        return (pa.Table.from_batches([batch]) for batch in batches)
+
+    names = list(dict.fromkeys(file.schema_arrow.names))
+    is_small = file.metadata.row_group(group).total_byte_size <= _SMALL_GROUP_BYTES
+    if is_small or len(names) <= 2 * _COLUMNS_AT_ONCE:
+        yield from ([table] for table in read(None))
+        return
+    firsts = range(0, len(names), _COLUMNS_AT_ONCE)
+    with Spool() as spool:
+        for first in firsts:
+            for strip in read(names[first : first + _COLUMNS_AT_ONCE]):
+                spool.append(strip.replace_schema_metadata())
+        runs = len(spool) // len(firsts)
+        for run in range(runs):
+            yield [spool[place] for place in range(run, len(spool), runs)]
 
 
-def _grid(source: str, table: pa.Table, known: set[str], first_row: int) -> Grid:
-    names, columns = table.column_names, table.columns
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+def _grid(
+    source: str, strips: list[pa.Table], index: list[Any], known: set[str], first_row: int
+) -> Grid:
+    names = [name for strip in strips for name in strip.column_names]
+    columns = [column for strip in strips for column in strip.columns]
     if len(index) == 1 and index[0] in names and fold(index[0]) not in known:
         columns.insert(0, columns.pop(names.index(index[0])))
         names = ["", *(name for name in names if name != index[0])]

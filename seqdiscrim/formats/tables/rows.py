@@ -6,9 +6,10 @@ import csv
 import io
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from seqdiscrim.errors import FormatError
 from seqdiscrim.formats.tables.blocks import Lines
@@ -41,7 +42,18 @@ class Sheet(NamedTuple):
     bulk_line: int = 0
 
 
-def split_workbook(source: str, raw: bytes) -> Sheet:
+def split_workbook(source: str, raw: bytes, size: int) -> Iterator[Sheet]:
+    """Parts that would be about `size` bytes as text, or the whole for -1."""
+    sheet = _only_table(source, raw)
+    del raw
+    rows = iter(()) if sheet is None else _workbook_rows(sheet)
+    count = None if sheet is None or size < 0 else max(size // (8 * sheet.width), HEAD_ROWS)
+    yield Sheet(list(islice(rows, count)))
+    while more := list(islice(rows, count)):
+        yield Sheet(more)
+
+
+def _only_table(source: str, raw: bytes) -> Any:
     """The one visible sheet that holds anything, or more than a column of notes."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -54,20 +66,30 @@ def split_workbook(source: str, raw: bytes) -> Sheet:
     used = [sheet for sheet in used if sheet.height]
     tables = [sheet for sheet in used if sheet.width > 1] or used
     if not tables:
-        return Sheet([])
+        return None
     if len(tables) > 1:
         names = ", ".join(repr(sheet.name) for sheet in tables)
         raise FormatError(source, f"has several sheets ({names}); save the one you mean by itself")
     if len(used) > 1:
         logger.warning("%s: reading only the sheet %r", source, tables[0].name)
-    values = tables[0].to_python(skip_empty_area=False)
-    # A label merged down several rows is stored in the top one alone.
-    for (top, left), (bottom, _) in tables[0].merged_cell_ranges or ():
-        for row in values[top + 1 : bottom + 1]:
-            if left < len(row) and any(row):
-                row[left] = values[top][left]
-    rows = (Row(line, [_as_typed(v) for v in row]) for line, row in enumerate(values, 1))
-    return Sheet([row for row in rows if any(row.cells)])
+    return tables[0]
+
+
+def _workbook_rows(sheet: Any) -> Iterator[Row]:
+    """A label merged down several rows is stored in the top one alone, and counts in each."""
+    margin = [""] * sheet.start[1]
+    merged = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        merged[top].append((left, bottom))
+    running: list[tuple[int, int, object]] = []
+    for number, values in enumerate(sheet.iter_rows()):
+        values = margin + values
+        running = [each for each in running if each[1] >= number]
+        for left, _, value in running if any(values) else ():
+            values[left] = value
+        running += [(at, end, values[at]) for at, end in merged.pop(number, ()) if at < len(values)]
+        if any(cells := [_as_typed(value) for value in values]):
+            yield Row(number + 1, cells)
 
 
 def _as_typed(value: object) -> str:
