@@ -1,13 +1,15 @@
 """Open inputs whatever their compression, and write outputs whole or not at all."""
 
+import bz2
 import io
+import lzma
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, cast
 
 from xopen import xopen
 
@@ -36,8 +38,11 @@ def open_input(path: PathLike) -> Iterator[BinaryIO]:
         # would notice a cut xz or zstd file only on closing.
         stored = io.BufferedReader(_StoredBytes(file, name))
         content = stack.enter_context(xopen(stored, "rb", threads=0))
+        if isinstance(content, bz2.BZ2File | lzma.LZMAFile):
+            # Or they would take a damaged stream after the first for the file's end.
+            cast(Any, content)._buffer.raw._trailing_error = ()
         is_plain = content is stored
-        yield stored if is_plain else io.BufferedReader(_Decompressed(content, stored, name))
+        yield stored if is_plain else io.BufferedReader(_Decompressed(content, name))
 
 
 class _StoredBytes(io.RawIOBase):
@@ -78,19 +83,15 @@ class _StoredBytes(io.RawIOBase):
 class _Decompressed(io.RawIOBase):
     """Gives the decompressors' many error types the file's name."""
 
-    def __init__(self, content: Any, stored: BinaryIO, source: str) -> None:
-        self._content, self._stored, self._source = content, stored, source
+    def __init__(self, content: Any, source: str) -> None:
+        self._content, self._source = content, source
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            count: int = self._content.readinto(memoryview(buffer)[:_PIECE])
-            # The bz2 and xz readers take a damaged stream after the first for the file's end.
-            if count == 0 and self._stored.read(1):
-                raise ValueError("the rest is unreadable")
-            return count
+            return int(self._content.readinto(memoryview(buffer)[:_PIECE]))
         except (FormatError, MemoryError):
             raise
         except Exception as error:

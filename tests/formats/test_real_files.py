@@ -36,7 +36,7 @@ def zip_of(content):
 
 
 def with_damaged_second_stream(compress):
-    return compress(FASTA.encode()) + b"?" + compress(FASTA.encode() * 9)[1:] + bytes(20_000)
+    return compress(FASTA.encode()) + b"?" + compress(FASTA.encode() * 9)[1:]
 
 
 READABLE = {
