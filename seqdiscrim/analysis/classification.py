@@ -42,6 +42,9 @@ def call_all(
 ) -> Iterator[Result]:
     """Classify batch by batch, in order. `then` runs on the threads too."""
     model, g = caller.model, len(caller.model.classes)
+    # Having freed a block this large, glibc keeps each batch's memory for the next. Otherwise it
+    # hands it back, and a third of the time can go to page faults.
+    np.empty(8 << 20, np.uint8)
 
     def of_sequences(part: Numbered) -> Result:
         batch = part.batch

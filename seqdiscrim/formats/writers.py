@@ -116,7 +116,9 @@ class _RowGroups:
         self.flush()
         width = self._cells.shape[1]
         column_bytes = max(_ROW_GROUP_BYTES // width, _FOOTER_BYTES * self._groups, 8)
-        self._cells = np.empty((min(column_bytes // 8, _ROW_GROUP_ROWS), width), order="F")
+        if (rows := min(column_bytes // 8, _ROW_GROUP_ROWS)) > len(self._cells):
+            del self._cells
+            self._cells = np.empty((rows, width), order="F")
 
 
 @contextmanager
