@@ -3,9 +3,11 @@
 import gzip
 import shutil
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from isal import igzip
 
 from benchmarks.confidence import chromosomes
@@ -73,6 +75,31 @@ class Inputs:
     def genbank(self, copies: int) -> Path:
         text = gzip.decompress((Path("/") / GENBANK).read_bytes())
         return self._made(f"genbank_{copies}.gb", lambda file: file.write(text * copies))
+
+    def read_labels(self, count: int) -> Path:
+        """Five classes in turn, for `reads`."""
+        rows = (b"read%d\tclass%d\n" % (number, number % 5) for number in range(count))
+        return self._made(
+            f"labels_{count}.tsv", lambda file: file.writelines(chain([b"id\tlabel\n"], rows))
+        )
+
+    def table(self, rows: int, columns: int, form: str) -> Path:
+        """Five normal classes. The last feature, `site`, may serve as a category."""
+
+        def write(file) -> None:
+            rng = np.random.default_rng(0)
+            labels = rng.integers(5, size=rows)
+            values = rng.normal(10, 0.1, (5, columns))[labels] + rng.normal(size=(rows, columns))
+            values[:, -1] = rng.integers(6, size=rows)
+            names = [*(f"x{number}" for number in range(1, columns)), "site"]
+            table = pd.DataFrame(values.round(4), columns=names).rename_axis("id")
+            if form == "npz":
+                np.savez(file, ids=table.index.to_numpy(str), names=names, values=values)
+            else:
+                method = "to_excel" if form == "xlsx" else f"to_{form}"
+                getattr(table.assign(label=labels), method)(file)
+
+        return self._made(f"table_{rows}x{columns}.{form}", write)
 
     def model(self, task: str, *options: str) -> Path:
         """Trained afresh, since the code may have changed."""

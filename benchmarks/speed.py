@@ -8,6 +8,7 @@ seqkit, r-cran-mass, r-bioc-biostrings and time. make_tasks.py names the package
 
 import argparse
 import compileall
+import os
 import subprocess
 import sys
 import timeit
@@ -27,6 +28,7 @@ from benchmarks.measure import ROOT, SEQDISCRIM, Cost, print_header, print_row, 
 from seqdiscrim.estimators import DiscriminantClassifier
 
 CHECKED_ROWS = 100_000
+CALLS = 5  # Of each function in a running process, as in peers.R; the best counts.
 DECOMPRESS = (
     "import sys; from isal import igzip; file = igzip.open(sys.argv[1])\n"
     "while file.read(1 << 17): pass"
@@ -190,12 +192,14 @@ class Race:
         for _ in range(self.runs):
             for command, output in ((ours, self.inputs.output), (theirs, self.inputs.peer_output)):
                 output.unlink(missing_ok=True)
+                os.sync()  # Or the other's output would be flushed meanwhile.
                 costs.append(run(command))
         return min(costs[::2]), min(costs[1::2])
 
     def _in_process(self, function, *arguments, **options):
         result = function(*arguments, **options)
-        times = timeit.repeat(lambda: function(*arguments, **options), number=1, repeat=3)
+        os.sync()
+        times = timeit.repeat(lambda: function(*arguments, **options), number=1, repeat=CALLS)
         return Cost(min(times), np.nan), result
 
     def _ours(self) -> pd.DataFrame:
@@ -227,7 +231,7 @@ def main() -> None:
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
     parser.add_argument("--only", default="", help="run the jobs whose method has this in its name")
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of records")
-    parser.add_argument("--runs", type=int, default=2, help="of each process; the best counts")
+    parser.add_argument("--runs", type=int, default=3, help="of each process; the best counts")
     arguments = parser.parse_args()
     compileall.compile_dir(Path(sd.__file__).parent, quiet=1)
     race = Race(Inputs(arguments.folder, arguments.scale), arguments.runs)

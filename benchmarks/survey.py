@@ -6,6 +6,7 @@ Whole processes give their peak memory too. There are no peers here: it shows wh
 """
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -76,6 +77,7 @@ class Survey:
             ("kmer:6", 200_000, "out.tsv"),
             ("kmer:8", 20_000, "out.tsv"),
             ("canonical:4", 2_000_000, "out.parquet"),
+            ("kmer:6", 200_000, "out.parquet"),
             ("canonical:4", 2_000_000, "out.npz"),
         ):
             yield (
@@ -99,6 +101,14 @@ class Survey:
             options = "--method", method, "-f", "canonical:4"
             name = f"`train`, `{method}` on `canonical:4`, twice {{:,}} reads"
             yield name, 2_000_000, lambda n, o=options: train(self.inputs.reads(n), *o)
+        options = "--method", "linear", "-f", "canonical:4"
+        yield (
+            "`train`, `linear`, {:,} reads and a label table",
+            2_000_000,
+            lambda n: self._command(
+                "train", self.inputs.reads(n), "--labels", self.inputs.read_labels(n), *options
+            ),
+        )
         yield (
             "`train`, `auto`, twice {:,} contigs of 3 kb",
             300_000,
@@ -106,23 +116,28 @@ class Survey:
         )
 
     def tables(self) -> Iterator[Job]:
-        def on_table(verb: str, rows: int, columns: int, *options: object) -> Cost:
-            return self._command(verb, self._table(rows, columns), "--table", *options)
-
-        yield "`train --table`, {:,} × 20", 1_000_000, lambda n: on_table("train", n, 20)
-        model = self.inputs.folder / "model.npz"
-        run([SEQDISCRIM, "train", self._table(100_000, 20), "--table", "-o", model])
-        for name, size, verb, columns, *options in (
-            ("`classify --table`", 1_000_000, "classify", 20, "-m", model),
-            ("`--select stepwise`", 20_000, "train", 1024, "--select", "stepwise"),
-            ("`prototype`", 1_000_000, "train", 20, "--method", "prototype"),
-            ("`evaluate --cv kfold:10`", 1_000_000, "evaluate", 20, "--cv", "kfold:10"),
-            ("`evaluate --report`", 1_000_000, "evaluate", 20, "--report", self.scratch / "p.html"),
+        table, model = self.inputs.table, self.inputs.folder / "model.npz"
+        run([SEQDISCRIM, "train", table(100_000, 20, "csv"), "--table", "-o", model])
+        long, wide = (1_000_000, 20), (20_000, 1024)
+        for name, (size, columns), form, verb, *options in (
+            ("`train --table`", long, "csv", "train"),
+            ("`classify --table`", long, "csv", "classify", "-m", model),
+            ("`classify --table`", long, "parquet", "classify", "-m", model),
+            ("`classify --table`", long, "npz", "classify", "-m", model),
+            ("`classify --table`", (100_000, 20), "xlsx", "classify", "-m", model),
+            ("`--categorical`", long, "csv", "train", "--categorical", "site"),
+            ("`--select stepwise`", wide, "csv", "train", "--select", "stepwise"),
+            ("`--shrinkage auto`", wide, "parquet", "train", "--shrinkage", "auto"),
+            ("`prototype`", long, "csv", "train", "--method", "prototype"),
+            ("`evaluate --cv kfold:10`", long, "csv", "evaluate", "--cv", "kfold:10"),
+            ("`evaluate --report`", long, "csv", "evaluate", "--report", self.scratch / "p.html"),
         ):
             yield (
-                f"{name}, {{:,}} × {columns:,}",
+                f"{name}, {{:,}} × {columns:,}, `.{form}`",
                 size,
-                lambda n, v=verb, c=columns, o=options: on_table(v, n, c, *o),
+                lambda n, v=verb, c=columns, f=form, o=options: self._command(
+                    v, table(n, c, f), "--table", *o
+                ),
             )
 
     def library(self) -> Iterator[Job]:
@@ -175,16 +190,7 @@ class Survey:
     def _clear(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir()
-
-    def _table(self, rows: int, columns: int) -> Path:
-        path = self.inputs.folder / f"table_{rows}x{columns}.csv"
-        if not path.exists():
-            rng = np.random.default_rng(0)
-            labels = rng.integers(5, size=rows)
-            values = rng.normal(10, 0.1, (5, columns))[labels] + rng.normal(size=(rows, columns))
-            table = pd.DataFrame(values.round(4)).add_prefix("x").assign(label=labels)
-            table.to_csv(path, index_label="id")
-        return path
+        os.sync()
 
 
 def main() -> None:
