@@ -23,6 +23,7 @@ LANES = 8
 WORDS = 16
 """Words that `write_words` makes at a time."""
 
+_NARROW = 64  # Columns.
 _BYTES = ir.VectorType(ir.IntType(8), WIDTH)
 _INT64 = ir.IntType(64)
 # Callers leave out an intrinsic's first parameter, which numba's own annotations overlook.
@@ -67,13 +68,11 @@ def write_words(codes: Bytes, start: int, k: int, out: Integers, place: int) -> 
 
 
 @inlined
-def add_rows(
-    table: Floats, width: int, rows: Integers, first: int, stop: int, totals: Floats
-) -> None:
-    """Add the flat table's rows[first:stop] to totals. Both come in whole LANES."""
-    for i in range(first, stop):
+def add_rows(table: Floats, width: int, rows: Integers, count: int, totals: Floats) -> None:
+    """Add the flat table's rows[:count] to totals. Both come in whole LANES."""
+    for i in range(count):
         _ = table[rows[i] * width + len(totals) - 1]
-    _add_rows(table, width, rows, first, stop, totals, len(totals))
+    _add_rows(table, width, rows, count, totals, len(totals))
 
 
 @inlined
@@ -223,29 +222,40 @@ def _write_eight(_: Any, out: Any, at: Any, packed: Any) -> Any:
 
 
 @intrinsic
-def _add_rows(
-    _: Any, table: Any, width: Any, rows: Any, first: Any, stop: Any, totals: Any, size: Any
-) -> Any:
+def _add_rows(_: Any, table: Any, width: Any, rows: Any, n: Any, totals: Any, size: Any) -> Any:
     assert rows.dtype == types.uint32 and totals.dtype == types.float64
     doubles = ir.VectorType(ir.DoubleType(), LANES)
     stored = doubles if table.dtype == types.float64 else ir.VectorType(ir.FloatType(), LANES)
 
     def generate(*parts: Any) -> None:
         emit = _Emitter(*parts)
-        build, (table, width, rows, first, stop, totals, size) = emit.builder, emit.args
+        build, (table, width, rows, n, totals, size) = emit.builder, emit.args
 
-        def row_at(place: Any, column: Any) -> Any:
-            row = build.zext(emit.load(rows, place, ir.IntType(32)), _INT64)
-            return emit.load(build.gep(table, [column]), build.mul(row, width), stored)
+        def by_lanes(stop: Any) -> Any:
+            return cgutils.for_range_slice(build, _INT64(0), stop, _INT64(LANES))
 
-        with cgutils.for_range_slice(build, _INT64(0), size, _INT64(LANES)) as (column, _):
-            total = cgutils.alloca_once_value(build, emit.load(totals, column, doubles))
-            with cgutils.for_range_slice(build, first, stop, _INT64(LANES)) as (place, _):
-                sums = [row_at(build.add(place, _INT64(i)), column) for i in range(LANES)]
-                while len(sums) > 1:  # A tree of sums has a shorter critical path than a chain.
-                    sums = [build.fadd(a, b) for a, b in zip(sums[::2], sums[1::2], strict=True)]
-                more = sums[0] if stored is doubles else build.fpext(sums[0], doubles)
-                build.store(build.fadd(build.load(total), more), total)
-            emit.store(build.load(total), totals, column)
+        def rows_from(first: Any) -> list[Any]:
+            places = (build.add(first, _INT64(i)) for i in range(LANES))
+            chosen = (build.zext(emit.load(rows, at, ir.IntType(32)), _INT64) for at in places)
+            return [build.gep(table, [build.mul(row, width)]) for row in chosen]
 
-    return types.void(table, width, rows, first, stop, totals, size), generate
+        def added(total: Any, starts: list[Any], column: Any) -> Any:
+            sums = [emit.load(start, column, stored) for start in starts]
+            while len(sums) > 1:  # A tree of sums has a shorter critical path than a chain.
+                sums = [build.fadd(a, b) for a, b in zip(sums[::2], sums[1::2], strict=True)]
+            return build.fadd(total, build.fpext(sums[0], doubles))
+
+        # Narrow totals stay in a register; wide rows are read in order, and so prefetched.
+        with build.if_else(build.icmp_signed("<=", size, _INT64(_NARROW))) as (narrow, wide):
+            with narrow, by_lanes(size) as (column, _):
+                held = cgutils.alloca_once_value(build, emit.load(totals, column, doubles))
+                with by_lanes(n) as (first, _):
+                    build.store(added(build.load(held), rows_from(first), column), held)
+                emit.store(build.load(held), totals, column)
+            with wide, by_lanes(n) as (first, _):
+                starts = rows_from(first)
+                with by_lanes(size) as (column, _):
+                    total = added(emit.load(totals, column, doubles), starts, column)
+                    emit.store(total, totals, column)
+
+    return types.void(table, width, rows, n, totals, size), generate

@@ -12,7 +12,6 @@ from seqdiscrim.formats.records import AMBIGUOUS
 
 CHUNK = 1023
 """Positions whose words are listed at a time, in the scratch array `listed`: whole codons."""
-_NARROW = 64
 
 
 @kernel
@@ -77,8 +76,6 @@ def sum_rows(
 ) -> None:
     """Add up, for each record, the rows of its words in a flat table that ends with zeros."""
     width = sums.shape[1]
-    # Narrow totals stay in a register. Wide rows must be read a few at a time, to be prefetched.
-    run = CHUNK + 1 if width <= _NARROW else simd.LANES
     totals[:] = 0.0
     for record in range(len(starts)):
         words[record] = 0
@@ -88,8 +85,7 @@ def sum_rows(
             for spare in range(simd.LANES):
                 listed[uint64(found + spare)] = 1 << 2 * k
             padded = (found + simd.LANES - 1) // simd.LANES * simd.LANES
-            for i in range(0, padded, run):
-                simd.add_rows(table, width, listed, i, min(i + run, padded), totals)
+            simd.add_rows(table, width, listed, padded, totals)
         for column in range(width):
             sums[record, column], totals[column] = totals[column], 0.0
 

@@ -26,7 +26,7 @@ def sequences(rng, request):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("width", [1, 7, 8, 9, 17])
+@pytest.mark.parametrize("width", [1, 7, 8, 9, 17, 70])
 @pytest.mark.parametrize("name", NAMES)
 def test_summed_rows_are_counts_times_weights(sequences, rng, name, width, dtype):
     features = FeatureSet.parse(name)
