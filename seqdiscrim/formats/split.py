@@ -10,12 +10,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from xopen import xopen
 
 from seqdiscrim.arrays import Integers
 from seqdiscrim.errors import UsageError
 from seqdiscrim.formats.records import RecordBatch
-from seqdiscrim.formats.streams import COMPRESSIONS, Compression, PathLike, whole_or_absent
+from seqdiscrim.formats.streams import (
+    COMPRESSIONS,
+    Compression,
+    PathLike,
+    compressing,
+    whole_or_absent,
+)
 
 _FORMATS = {ord(">"): ".fasta", ord("@"): ".fastq"}
 _MATES = (".R1", ".R2")
@@ -92,7 +97,7 @@ class SplitWriter(ExitStack):
         if self._compression is None:
             return data
         packed = _KeptOpen()
-        with xopen(packed, "wb", format=self._compression, threads=0) as stream:
+        with compressing(packed, self._compression) as stream:
             stream.write(data)
         return packed.getvalue()
 

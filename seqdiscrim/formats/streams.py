@@ -120,8 +120,13 @@ def open_output(path: PathLike, *, compress: bool = True) -> Iterator[BinaryIO]:
         if compression is None:
             yield file
         else:
-            with xopen(file, "wb", format=compression, threads=0) as compressed:
+            with compressing(file, compression) as compressed:
                 yield compressed
+
+
+def compressing(file: BinaryIO, compression: Compression) -> BinaryIO:
+    level = 0 if compression == "xz" else None  # Its usual level takes over 20 times as long.
+    return xopen(file, "wb", level, threads=0, format=compression)
 
 
 @contextmanager
