@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -197,11 +198,12 @@ def _matched(match: re.Match[str] | None) -> str:
 def _point_out_near_twins(classes: Sequence[str]) -> None:
     spellings = defaultdict(list)
     for label in classes:
-        spellings[" ".join(label.casefold().split())].append(label)
+        words = unicodedata.normalize("NFKC", label).casefold().rstrip(".").split()
+        spellings[" ".join(words)].append(label)
     for twins in spellings.values():
         if len(twins) > 1:
             logger.warning(
-                "The labels %s differ only in case or spacing, and are trained as separate "
-                "classes; spell them alike if they are one",
+                "The labels %s differ only in case, spacing or a final stop, and are trained as "
+                "separate classes; spell them alike if they are one",
                 " and ".join(map(repr, twins)),
             )

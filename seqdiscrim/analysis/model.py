@@ -19,6 +19,7 @@ from seqdiscrim.analysis.scanning import REGION_COLUMNS, Region, scan_regions
 from seqdiscrim.analysis.training import train_on_stream, train_on_tables
 from seqdiscrim.analysis.training_records import LabelledStream
 from seqdiscrim.defaults import MIN_LENGTH, MIN_TYPICALITY, SCAN_WINDOW
+from seqdiscrim.discriminant import Discriminant
 from seqdiscrim.errors import DataError, UsageError
 from seqdiscrim.formats.archive import load_archive, save_archive
 from seqdiscrim.formats.records import RecordBatch, Spans
@@ -207,11 +208,15 @@ def _try_out(fitted: Fitted) -> None:
             probe = Spans.of([bytes([0, 1, 2, 3, 1, 1, 2, 0] * 8)])
             batch = RecordBatch("", probe, probe, probe.lengths, probe.lengths)
             calls, scores = caller.of_sequences(batch), fitted.scores(batch)
+            # A linear rule's scores use only some of its parts.
+            if isinstance(fitted.rule, Discriminant) and fitted.features is not None:
+                fitted.rule.distances(np.zeros((1, len(fitted.features.columns))))
     g = len(fitted.classes)
     fits = scores is None or (scores.shape == (1, g) and np.isfinite(scores).all())
     if not (
         fits
         and fitted.priors.shape == fitted.counts.shape == (g,)
+        and (fitted.loss is None or fitted.loss.shape == (g, g))
         and 0 <= calls.typicality[0] <= 1
     ):
         raise DataError("its parts do not fit together")

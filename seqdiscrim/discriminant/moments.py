@@ -12,6 +12,7 @@ from seqdiscrim.parallel import spread
 
 CHUNK_VALUES = 2**17  # a megabyte of doubles, which stays in cache
 _LEAST_ROWS_FOR_PRODUCT = 1024
+_WIDEST_ON_THREADS = 2500  # each chunk under way holds a p × p product
 # A feature is constant where its spread is below this share of its size.
 ROUNDING = 1e-14
 
@@ -235,7 +236,8 @@ def _accumulate(
 
     size = max(CHUNK_VALUES // p, 1 if scatter is None else _LEAST_ROWS_FOR_PRODUCT)
     chunks = (order[start : start + size] for start in range(0, len(order), size))
-    for array, place, term in chain.from_iterable(spread(terms_of, chunks)):
+    each = spread if scatter is None or p <= _WIDEST_ON_THREADS else map
+    for array, place, term in chain.from_iterable(each(terms_of, chunks)):
         array[place] += term
     drift = _divide(sums, totals[:, None])
     excess = drift * np.sqrt(totals)[:, None]

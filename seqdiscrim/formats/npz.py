@@ -3,7 +3,6 @@
 import io
 import math
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, BinaryIO
 
@@ -82,7 +81,9 @@ def read_npz(
                 if values.shape != (*ids.shape, len(names)):
                     raise ValueError
                 yield ids.astype(str).tolist(), names, values
-    except (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+    except MemoryError:
+        raise
+    except Exception:  # Each layer of the format has errors of its own.
         cause = "damaged, or not the arrays ids, names and values"
         raise FormatError(source, f"{cause}; write it with `seqdiscrim features`") from None
 

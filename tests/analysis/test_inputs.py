@@ -173,3 +173,9 @@ def test_labels_that_do_not_fit(given, words):
 def test_every_public_name_exists():
     assert all(callable(getattr(sd, name)) for name in dir(sd))
     assert not hasattr(sd, "classify")
+
+
+@pytest.mark.parametrize("twin", ["E. Coli", "E.  coli", "E. coli.", "\uff25. coli"])
+def test_labels_that_are_nearly_the_same_are_pointed_out(twin, caplog):
+    sd.train(np.arange(12.0)[:, None] % 5, ["E. coli", twin, "other"] * 4)
+    assert f"{twin!r}" in caplog.text and "'other'" not in caplog.text

@@ -135,6 +135,18 @@ def test_a_fault_at_the_end_of_an_npz_is_found(tmp_path, parts, fault):
         parts(path)
 
 
+@pytest.mark.parametrize(
+    ("form", "old", "new"),
+    [("npz", b"\x93NUMPY", b"NUMPY"), ("Parquet", b"index_level_0__", b"index_level_\xff__")],
+)
+def test_damage_to_the_frame_of_a_file_is_named(tmp_path, parts, form, old, new):
+    path = tmp_path / "table"
+    WRITERS[form](pd.DataFrame({"u": [1.0, 2], "v": 1}, ["a", "b"]), path)
+    path.write_bytes(path.read_bytes().replace(old, new))
+    with pytest.raises(FormatError, match="damaged"):
+        parts(path)
+
+
 def test_a_wide_row_group_is_read_in_strips(tmp_path, monkeypatch):
     values = np.random.default_rng(0).normal(size=(250, 61))
     frame = pd.DataFrame(values).add_prefix("x.").rename(index="r{}".format, columns={"x.30": "x"})

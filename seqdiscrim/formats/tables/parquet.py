@@ -44,7 +44,7 @@ def parquet_grids(
                 for strips in _batches(file, group, rows):
                     yield _grid(source, strips, index, known, done)
                     done += len(strips[0])
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, ValueError) as error:
             if getattr(error, "errno", None):  # The system's, such as a full disk.
                 raise
             raise FormatError(source, "a cut or damaged Parquet file; write it again") from None
