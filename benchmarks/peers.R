@@ -1,12 +1,14 @@
-# Time R's peers in process. Prints the least of five runs in seconds, then a figure to check.
+# Time R's peers in process. Prints the best run in seconds, then a figure to check.
 #   Rscript peers.R words FASTA WIDTH STEP
 #   Rscript peers.R loo TABLE lda|qda
 arguments <- commandArgs(trailingOnly = TRUE)
 
 report <- function(job, figure) {
-  seconds <- Inf
-  for (run in 1:5) seconds <- min(seconds, system.time(result <- job())[["elapsed"]])
-  cat(sprintf("%.17g %.17g", seconds, figure(result)))
+  seconds <- c()
+  while (length(seconds) < 5 || sum(seconds) < 2) {
+    seconds <- c(seconds, system.time(result <- job())[["elapsed"]])
+  }
+  cat(sprintf("%.17g %.17g", min(seconds), figure(result)))
 }
 
 if (arguments[1] == "words") {

@@ -28,7 +28,8 @@ from benchmarks.measure import ROOT, SEQDISCRIM, Cost, print_header, print_row, 
 from seqdiscrim.estimators import DiscriminantClassifier
 
 CHECKED_ROWS = 100_000
-CALLS = 5  # Of each function in a running process, as in peers.R; the best counts.
+# The least of each for a function in a running process, as in peers.R. The best call counts.
+CALLS, SECONDS = 5, 2
 DECOMPRESS = (
     "import sys; from isal import igzip; file = igzip.open(sys.argv[1])\n"
     "while file.read(1 << 17): pass"
@@ -199,7 +200,9 @@ class Race:
     def _in_process(self, function, *arguments, **options):
         result = function(*arguments, **options)
         os.sync()
-        times = timeit.repeat(lambda: function(*arguments, **options), number=1, repeat=CALLS)
+        times = []
+        while len(times) < CALLS or sum(times) < SECONDS:
+            times.append(timeit.timeit(lambda: function(*arguments, **options), number=1))
         return Cost(min(times), np.nan), result
 
     def _ours(self) -> pd.DataFrame:
