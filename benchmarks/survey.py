@@ -203,7 +203,7 @@ def main() -> None:
     for name in vars(Survey):
         if not name.startswith("_") and arguments.only in name:
             for job, size, work in getattr(survey, name)():
-                small, large = min(work(size // 10), work(size // 10)), work(size)
+                small, large = (min(work(n), work(n)) for n in (size // 10, size))
                 cells = [(f"{c.seconds:.3g}", f"{c.megabytes:.0f}") for c in (large, small)]
                 print_row(job.format(size), *(x.replace("nan", "") for pair in cells for x in pair))
     if not arguments.only:
