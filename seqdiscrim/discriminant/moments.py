@@ -218,8 +218,7 @@ def _accumulate(
     def terms_of(chosen: Integers) -> list[tuple[Floats, int | slice, Floats]]:
         """What a chunk adds, to which array, and where."""
         terms: list[tuple[Floats, int | slice, Floats]] = []
-        chunk = rows.take(chosen, axis=0) if rows.flags.c_contiguous else rows[chosen]
-        chunk = chunk.astype(np.float64, copy=False)
+        chunk = rows[chosen].astype(np.float64, copy=False)
         chunk_weights = np.ones(len(chosen)) if weights is None else weights[chosen].astype(float)
         for code, span in _runs(codes[chosen]):
             run, run_weights = chunk[span], chunk_weights[span]

@@ -34,11 +34,12 @@ class Spans:
 
     @classmethod
     def of_arrow(cls, column: Any) -> Self:
-        """Of a column of large strings, with no nulls."""
+        """A column of large strings with no nulls, copied end to end."""
         array = column.combine_chunks()
         _, offsets, data = array.buffers()
-        borders = np.frombuffer(offsets, np.int64)[array.offset :][: len(array) + 1].copy()
-        return cls(np.frombuffer(data, np.uint8).copy(), borders[:-1], borders[1:])
+        borders = np.frombuffer(offsets, np.int64)[array.offset :][: len(array) + 1]
+        text = np.frombuffer(data, np.uint8)[borders[0] : borders[-1]]
+        return cls.end_to_end(text.copy(), np.diff(borders))
 
     @classmethod
     def end_to_end(cls, data: Bytes, lengths: Integers) -> Self:

@@ -16,6 +16,11 @@ PART_BYTES = 1 << 20
 """The size of a part: bytes of text, several times more for a wide table, or else cells."""
 
 _MOST_TO_LINE_END = 4096
+_LEAST_WIDTH = 64  # A row's id and label cost as much as many numbers.
+
+
+def rows_per_part(cells: int, width: int) -> int:
+    return 1 + cells // max(width, _LEAST_WIDTH)
 
 
 def raw_blocks(stream: BinaryIO, size: int) -> Iterator[bytes]:

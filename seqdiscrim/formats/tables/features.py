@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from seqdiscrim.arrays import Flags, Floats
 from seqdiscrim.errors import FormatError
-from seqdiscrim.formats.npz import read_npz
 from seqdiscrim.formats.streams import PathLike, open_input, source_name
 from seqdiscrim.formats.tables.blocks import PART_BYTES, raw_blocks, seekable
 from seqdiscrim.formats.tables.grid import ID_NAMES, Grid, fold
 from seqdiscrim.formats.tables.layout import find_grids
+from seqdiscrim.formats.tables.npz import read_npz
 from seqdiscrim.formats.tables.numeric import NumberReader
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ import os
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -74,7 +75,7 @@ class _Ids:
         import pyarrow.compute as pc
 
         cells = pc.replace_substring_regex(grid.checked(position), r"^>[\s\pZ]*", "")
-        ids = Spans.of_arrow(cells).compact()
+        ids = Spans.of_arrow(cells)
         for row in np.flatnonzero(is_labelled & (ids.lengths == 0))[:1]:
             raise grid.empty_key("id", row)
         self._borders.frombytes((ids.stops + len(self._text)).tobytes())
@@ -119,9 +120,12 @@ def _headed(grids: Iterator[Grid]) -> Iterator[Grid]:
         and fold(first.names[1]) not in _LABEL
         and first.names[1] in first.text(1)
     )
-    yield first.with_header(["id", "label"]) if is_headerless else first
+    if not is_headerless:
+        yield from chain([first], grids)
+        return
+    yield first.with_header(["id", "label"])
     for grid in grids:
-        names = iter(["id", "label"] if is_headerless else filter(None, grid.names))
+        names = iter(["id", "label"])
         yield replace(grid, names=[name and next(names) for name in grid.names])
 
 

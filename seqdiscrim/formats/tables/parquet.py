@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 from seqdiscrim.errors import FormatError
 from seqdiscrim.formats.spool import Spool
 from seqdiscrim.formats.streams import PathLike, source_name
-from seqdiscrim.formats.tables.blocks import seekable
+from seqdiscrim.formats.tables.blocks import rows_per_part, seekable
 from seqdiscrim.formats.tables.grid import Grid, fold
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_LEAST_WIDTH = 64  # A row's id and label cost as much as many numbers.
 _BUFFER_BYTES = 1 << 14  # For each column. With no buffer, Arrow reads a row group whole.
 _COLUMNS_AT_ONCE = 12
 _SMALL_GROUP_BYTES = 8 << 20
@@ -35,13 +34,15 @@ def parquet_grids(
     with seekable(path, blocks) as stream:
         try:
             file = pq.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
-            index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+            schema = file.schema_arrow
+            index = (schema.pandas_metadata or {}).get("index_columns", [])
             if cells < 0 or not file.metadata.num_rows:
                 yield _grid(source, [file.read()], index, known, 0)
                 return
-            rows = 1 + cells // max(file.metadata.num_columns, _LEAST_WIDTH)
+            rows = rows_per_part(cells, file.metadata.num_columns)
+            names = list(dict.fromkeys(schema.names))
             for group in range(file.num_row_groups):
-                for strips in _batches(file, group, rows):
+                for strips in _batches(file, group, names, rows):
                     yield _grid(source, strips, index, known, done)
                     done += len(strips[0])
         except (pa.ArrowException, OSError, ValueError) as error:
@@ -50,18 +51,17 @@ def parquet_grids(
             raise FormatError(source, "a cut or damaged Parquet file; write it again") from None
 
 
-def _batches(file: Any, group: int, rows: int) -> Iterator[list[pa.Table]]:
+def _batches(file: Any, group: int, names: list[str], rows: int) -> Iterator[list[pa.Table]]:
     """Runs of a row group's rows, each as tables that lie side by side.
 
     Arrow holds megabytes for each column that it is reading, so a wide group goes strip by strip.
     """
     import pyarrow as pa
 
-    def read(names: list[str] | None) -> Iterator[pa.Table]:
-        batches = file.iter_batches(rows, [group], names, use_threads=False)
+    def read(columns: list[str] | None) -> Iterator[pa.Table]:
+        batches = file.iter_batches(rows, [group], columns, use_threads=False)
         return (pa.Table.from_batches([batch]) for batch in batches)
 
-    names = list(dict.fromkeys(file.schema_arrow.names))
     is_small = file.metadata.row_group(group).total_byte_size <= _SMALL_GROUP_BYTES
     if is_small or len(names) <= 2 * _COLUMNS_AT_ONCE:
         yield from ([table] for table in read(None))
