@@ -136,9 +136,9 @@ def last_fasta_border(text: Bytes, start: int, end: int) -> int:
 def last_fastq_border(text: Bytes, end: int) -> int:
     """Where the last record starts; or `end`, if the first is malformed and should be scanned now.
 
-    Scores may start with `@` or `+`, and lines may wrap, so only a walk from the start can tell.
+    Scores may start with `@` or `+`, and lines may wrap, so it takes a walk from a known record.
     """
-    at = border = PADDING
+    at = border = _late_record(text, end)
     while True:
         at, _ = _skip_filler(text, at, end, 0)
         if at >= end:
@@ -159,6 +159,35 @@ def last_fastq_border(text: Bytes, end: int) -> int:
             at, _, _ = _read_quality(text, at, end, characters)
     # What looks malformed at the very end may be a byte-order mark that is cut in two.
     return border if border > PADDING or at + 3 >= end else end
+
+
+@inlined
+def _late_record(text: Bytes, end: int) -> int:
+    """The start of a record near the end, where lines do not wrap; or else PADDING."""
+    at = end - (end - PADDING) // 32 if _is_four_lines(text, PADDING, end) else end
+    while at < end:
+        at = _next_line(text, _line_end(text, at))
+        if _is_four_lines(text, at, end):
+            return at
+    return PADDING
+
+
+@inlined
+def _is_four_lines(text: Bytes, at: int, end: int) -> bool:
+    """Whether such a record starts here. Wrapped scores cannot pass for one, since a line of them
+    that is narrower than the one above is their last, and a header follows it."""
+    if at >= end or text[at] != FASTQ_MARK:
+        return False
+    letters = _next_line(text, _line_end(text, at))
+    if letters >= end or _KINDS[text[letters]] > AMBIGUOUS:
+        return False
+    plus, width = _read_line(text, letters)
+    if plus >= end or text[plus] != QUALITY_MARK:
+        return False
+    scores, plus_width = _read_line(text, plus)
+    if plus_width >= width or scores >= end or text[scores] == FASTQ_MARK:
+        return False
+    return _skip_filler(text, scores, end, 0)[0] == scores and _read_line(text, scores)[1] == width
 
 
 @inlined

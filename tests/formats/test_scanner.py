@@ -102,6 +102,20 @@ def test_fastq_cut_anywhere_is_refused_or_ends_with_a_whole_record(path, block):
                     read(path)
 
 
+@pytest.mark.parametrize(
+    "scores",
+    ["@III\nGGGG\n+III\nIIII\n", "@III\nGGGG\n+\n", "@III\nGGGG\n+\n#two\n", "@III\nGGGG\n+\n\n"],
+)
+def test_wrapped_scores_that_look_like_a_record_are_no_border(path, scores):
+    letters = "C" * len(scores.partition("#")[0].replace("\n", ""))
+    plain = "@one\nACGT\n+\nIIII\n"
+    path.write_bytes(f"{plain * 100}@odd{' ' * 60}\n{letters}\n+\n{scores}{plain * 3}".encode())
+    expected = [*[("one", "ACGT")] * 100, ("odd", letters), *[("one", "ACGT")] * 3]
+    for block in range(len(plain) * 103, len(plain) * 109):
+        with block_sizes(block, 4):
+            assert read(path) == expected
+
+
 @pytest.mark.parametrize("block", range(1, 40, 3))
 def test_indented_fastq_lines_do_not_move_block_borders(path, block):
     path.write_bytes(b"@a\nACGT\n +\n@III\n" + b"@b\nAC\n+\nII\n" * 3)
