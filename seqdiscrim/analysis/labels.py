@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 
 from seqdiscrim.analysis.inputs import Inputs, Source
-from seqdiscrim.analysis.label_lookups import Ids, Lookup, lookup, table_lookups
+from seqdiscrim.analysis.label_lookups import Ids, Lookup, Taken, lookup, table_lookup
 from seqdiscrim.arrays import Integers
 from seqdiscrim.errors import DataError, UsageError
-from seqdiscrim.formats.keys import Coded
+from seqdiscrim.formats.keys import Coded, numbered
 from seqdiscrim.formats.records import RecordBatch
 
 logger = logging.getLogger(__name__)
 
 UNCLASSIFIED = "unclassified"
 MAX_CLASSES = 10_000
+_MOST_NUMBERED_GROUPS = 100_000
 _HOW_TO_LABEL = "--labels TABLE, one file per class as NAME=FILE, or --label-pattern"
 
 
@@ -70,17 +71,18 @@ class Labeller:
             raise UsageError(f"the records need labels: give {_HOW_TO_LABEL}")
         self._labels: Lookup | None
         self._groups = lookup(groups)
+        self.has_groups = self._groups is not None
         if isinstance(labels, str | os.PathLike) or getattr(labels, "ndim", None) == 2:
-            self._labels, table_groups = table_lookups(labels)
-            self._groups = self._groups or table_groups
+            self._labels = table_lookup(labels, MAX_CLASSES)
+            self.has_groups |= self._labels.has_groups
         else:
             self._labels = lookup(labels, "the labels")
         self._pattern = None if pattern is None else _compile(pattern)
         self._file_labels = [source.label for source in inputs.sources if source.label is not None]
         self._files_are_groups = len(set(self._file_labels)) < len(self._file_labels)
-        self.has_groups = self._groups is not None or self._files_are_groups
+        self.has_groups |= self._files_are_groups
         self._codes: dict[str, int] = {}
-        self._units: dict[str, int] = {}
+        self._units = {0: 0}
         self._records = self._unlabelled = 0
 
     @property
@@ -107,13 +109,14 @@ class Labeller:
 
         `labels` and `groups` are a table's own columns, which serve where nothing else was given.
         """
-        codes = self._labels_of(source, ids, headers, labels).numbered(self._code)
+        taken = self._labels_of(source, ids, headers, labels)
+        codes = taken.cells.numbered(self._code)
         self._unlabelled += int((codes < 0).sum())
         units = np.arange(self._records, self._records + len(ids))
         self._records += len(ids)
-        if (named := self._groups_of(source, ids, groups)) is not None:
+        if (keys := self._groups_of(source, ids, taken.groups, groups)) is not None:
             self.has_groups = True
-            shared = named.numbered(self._unit)
+            shared = numbered(keys, self._unit)
             units = np.where(shared < 0, shared, units)
         return codes, units
 
@@ -138,11 +141,11 @@ class Labeller:
 
     def _labels_of(
         self, source: Source, ids: Ids, headers: Sequence[str], own: Sequence[str] | None
-    ) -> Coded:
+    ) -> Taken:
         if source.label is not None:
-            return Coded([source.label], np.zeros(len(ids), np.int8))
+            return Taken(Coded([source.label], np.zeros(len(ids), np.int8)))
         if self._pattern is not None:
-            return Coded.of([_matched(self._pattern.search(header)) for header in headers])
+            return Taken(Coded.of([_matched(self._pattern.search(header)) for header in headers]))
         if self._labels is not None:
             return self._labels.take(ids, source.name)
         if own is None:
@@ -150,14 +153,20 @@ class Labeller:
                 f"{source.name} has no column 'label'; name the one with --label-column, "
                 "or give --labels"
             )
-        return Coded.of(own)
+        return Taken(Coded.of(own))
 
-    def _groups_of(self, source: Source, ids: Ids, own: Sequence[str] | None) -> Coded | None:
+    def _groups_of(
+        self, source: Source, ids: Ids, beside_labels: Integers | None, own: Sequence[str] | None
+    ) -> Integers | None:
         if self._groups is not None:
-            return self._groups.take(ids, source.name)
+            return self._groups.take(ids, source.name).cells.keys()
+        if beside_labels is not None:
+            return beside_labels
         if own is not None:
-            return Coded.of(own)
-        return Coded([source.name], np.zeros(len(ids), np.int8)) if self._files_are_groups else None
+            return Coded.of(own).keys()
+        if self._files_are_groups:
+            return np.repeat(Coded.of([source.name]).keys(), len(ids))
+        return None
 
     def _code(self, label: str) -> int:
         if not label:
@@ -178,9 +187,15 @@ class Labeller:
             self._codes[label] = len(self._codes)
         return self._codes[label]
 
-    def _unit(self, group: str) -> int:
-        """Below zero, to keep clear of the records' own; zero for no group."""
-        return self._units.setdefault(group, -1 - len(self._units)) if group else 0
+    def _unit(self, key: int) -> int:
+        """Below zero, to keep clear of the records' own; zero for no group.
+
+        Numbers in order of appearance make folds independent of the groups' names. Past a limit
+        a group keeps its key, or memory would grow with the input.
+        """
+        if len(self._units) <= _MOST_NUMBERED_GROUPS:
+            return self._units.setdefault(key, -len(self._units))
+        return self._units.get(key, key)
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -35,7 +35,7 @@ class LabelledTable:
 
     @classmethod
     def read(cls, inputs: Inputs, labelling: Labelling) -> "LabelledTable":
-        stream = TableStream(inputs, labelling, with_groups=True)
+        stream = TableStream(inputs, labelling)
         ids, codes, units = [], [], []
 
         def rows_of(part: TablePart) -> Floats:
@@ -60,9 +60,8 @@ class TablePart(NamedTuple):
 class TableStream:
     """The labelled rows of tables, in parts, with codes in order of first appearance."""
 
-    def __init__(self, inputs: Inputs, labelling: Labelling, with_groups: bool = False) -> None:
+    def __init__(self, inputs: Inputs, labelling: Labelling) -> None:
         self._inputs, self._labelling = inputs, labelling
-        self._with_groups = with_groups  # Numbering them takes memory for each.
         self._labeller = labelling.labeller(inputs)
         self.columns = TableColumns(())  # Known from the first part on.
 
@@ -97,7 +96,6 @@ class TableStream:
         labeller = self._labeller
         parts = _read_tables(self._inputs, self._labelling, labeller.has_labels)
         for source, table, labels, groups in parts:
-            groups = groups if self._with_groups else None
             codes, units = labeller.of_rows(source, table.ids, table.ids, labels, groups)
             if (kept := codes >= 0).any():
                 yield table.take(kept), codes[kept], units[kept]

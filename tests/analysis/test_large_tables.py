@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import seqdiscrim as sd
-from seqdiscrim.analysis import row_summary
+from seqdiscrim.analysis import labels, row_summary
 from seqdiscrim.discriminant import RuleOptions
 from seqdiscrim.errors import DataError
+from seqdiscrim.formats import shelf
 from seqdiscrim.formats.tables import features
 
 
@@ -82,3 +83,21 @@ def test_a_value_too_large_is_found_in_its_row(tmp_path, monkeypatch, frame):
     with pytest.raises(DataError) as cut:
         sd.train(tmp_path / "table.csv", table=True)
     assert str(cut.value) == str(whole.value)
+
+
+@pytest.mark.parametrize("numbered_groups", [2, 100])
+def test_a_label_table_on_disk_and_in_any_order(tmp_path, monkeypatch, frame, numbered_groups):
+    """It gives what the same labels and groups give as columns beside the features."""
+    frame = frame.assign(group=[f"g{row % 7}" for row in frame.index])
+    expected = sd.evaluate(frame, cv="groups").to_dict()["estimates"]
+    monkeypatch.setattr(shelf, "_BYTES_IN_MEMORY", 1000)
+    monkeypatch.setattr(labels, "_MOST_NUMBERED_GROUPS", numbered_groups)
+    rows, table = tmp_path / "rows.csv", tmp_path / "labels.csv"
+    frame[["u", "v", "w"]].to_csv(rows)
+    shuffled = frame[["label", "group"]].sample(frac=1, random_state=0)
+    shuffled.to_csv(table)
+    assert sd.evaluate(rows, table, table=True, cv="groups").to_dict()["estimates"] == expected
+    frame[["u", "v", "w"]].drop([9, 1000, 2000]).to_csv(rows)  # The second has no label.
+    first = next(name for name in shuffled.index if name in (9, 2000))
+    with pytest.raises(DataError, match=f"not in the input, 2 in all, such as '{first}'"):
+        sd.train(rows, table, table=True)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from seqdiscrim.errors import FormatError
+from seqdiscrim.formats.keys import Coded
 from seqdiscrim.formats.tables import Sample, layout, read_labels, read_loss, read_samples
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
@@ -25,12 +26,14 @@ def saved(tmp_path):
 
 
 def labelled_rows(path):
-    """The ids, labels and groups."""
-    table = read_labels(path)
-    kept = [row for row, code in enumerate(table.labels.codes) if table.labels.words[code]]
-    ids = table.index.ids.decode()
-    cells = (c and [c.words[c.codes[row]] for row in kept] for c in (table.labels, table.groups))
-    return [ids[row] for row in kept], *cells
+    """The ids, labels and keys of groups."""
+    table = read_labels(path, 200)
+    rows = [row for chunk in table.index.chunks() for row in chunk if row["label"]]
+    return (
+        [table.index.id_of(row["row"]) for row in rows],
+        [table.labels[row["label"]] for row in rows],
+        [row["group"] for row in rows] if table.has_groups else None,
+    )
 
 
 def pairs(path):
@@ -99,7 +102,7 @@ def test_labels_that_look_the_same_are_one(saved):
 
 def test_groups_follow_their_rows(saved):
     table = labelled_rows(saved("group,id,species\ng,a,x\nh,c,\n,b,y\n"))
-    assert table == (*PAIR, ["g", ""])
+    assert table == (*PAIR, [Coded.of(["g"]).keys()[0], 0])
 
 
 def test_a_headerless_table_keeps_its_first_row(saved):
@@ -114,11 +117,11 @@ def test_a_label_table_in_many_parts(saved, monkeypatch, header):
     assert pairs(saved(text)) == (ids, labels)
     above = header.count("\n")
     with pytest.raises(FormatError, match=f"line {902 + above}: id 's500' .* line {501 + above};"):
-        read_labels(saved(text + "\ns500,\n"))
+        pairs(saved(text + "\ns500,\n"))
 
 
 def test_rows_above_the_header_are_pointed_out(saved, caplog):
-    read_labels(saved("c,z\nid,label\na,x\n"))
+    pairs(saved("c,z\nid,label\na,x\n"))
     assert "the header is line 2" in caplog.text
 
 
@@ -132,6 +135,8 @@ def test_rows_above_the_header_are_pointed_out(saved, caplog):
         ("id,class,species\na,x,y\n", "'class', 'species' could each be 'label'"),
         ("id,label,label\na,x,y\n", "'label', 'label' could each be 'label'"),
         ("id,label\na,x\n\nb,y\n>a,x\n", "line 5: id 'a' is also in line 2"),
+        ("id,label\n,\n>,\na,x\na,x\n", "line 5: id 'a' is also in line 4"),
+        ("id,label\n" + "".join(f"s{i},s{i}\n" for i in range(201)), "over 200 labels, the limit"),
         ("id,label\na,x\n,y\n", "line 3: the id is empty"),
         ("id,label\na,x\nb,E. coli, K12\n", "line 3: more cells than the header"),
         ("id,label\na,x,note\nb,y,note\n", "line 2: more cells than the header"),
@@ -143,7 +148,7 @@ def test_rows_above_the_header_are_pointed_out(saved, caplog):
 )
 def test_label_errors(saved, content, message):
     with pytest.raises(FormatError, match=message):
-        read_labels(saved(content))
+        pairs(saved(content))
 
 
 def test_workbook(tmp_path):
@@ -157,7 +162,7 @@ def test_workbook(tmp_path):
     other.append(["id", "label"])
     book.save(tmp_path / "book")
     with pytest.raises(FormatError, match=r"several sheets \('Sheet', 'More'\)"):
-        read_labels(tmp_path / "book")
+        pairs(tmp_path / "book")
 
 
 def test_a_merged_label_serves_each_of_its_rows(tmp_path):
@@ -167,6 +172,14 @@ def test_a_merged_label_serves_each_of_its_rows(tmp_path):
     book.active.merge_cells("C3:C4")
     book.save(tmp_path / "book")
     assert pairs(tmp_path / "book") == (["a", "b", "c"], ["x", "x", "y"])
+
+
+def test_a_repeated_id_in_parquet_is_named_by_its_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(layout, "PART_BYTES", 64)
+    table = pd.DataFrame({"id": ["", "a", "b", "c", "d", "b"], "label": ["", *"xyxyx"]})
+    table.to_parquet(tmp_path / "table")
+    with pytest.raises(FormatError, match="row 6: id 'b' is also in row 3"):
+        pairs(tmp_path / "table")
 
 
 def test_labels_in_parquet(tmp_path):

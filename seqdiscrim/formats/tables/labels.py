@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -13,8 +12,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seqdiscrim.arrays import Flags
-from seqdiscrim.formats.keys import Coded, IdIndex
+from seqdiscrim.formats.id_index import IdIndex
 from seqdiscrim.formats.records import Spans
+from seqdiscrim.formats.shelf import Shelf
 from seqdiscrim.formats.streams import PathLike
 from seqdiscrim.formats.tables.features import frame_grid
 from seqdiscrim.formats.tables.grid import ID_NAMES, Grid, fold
@@ -32,15 +32,16 @@ _GROUP = ("group", "groups", "groupid", "groupname")
 
 @dataclass(frozen=True)
 class LabelTable:
-    """The rows, in the file's order. Ids are unique; an empty label or group is ""."""
+    """The rows that have an id. In the index, `label` is a place in `labels`, whose first is "",
+    and `group` is one of `Coded.keys`."""
 
     source: str
     index: IdIndex
-    labels: Coded
-    groups: Coded | None
+    labels: list[str]
+    has_groups: bool
 
 
-def read_labels(table: PathLike | pd.DataFrame) -> LabelTable:
+def read_labels(table: PathLike | pd.DataFrame, most_labels: int) -> LabelTable:
     """Read `id`, `label` and optionally `group`."""
     import pyarrow as pa
 
@@ -48,66 +49,40 @@ def read_labels(table: PathLike | pd.DataFrame) -> LabelTable:
         grids = stream_grids(table, expected=ID_NAMES + _LABEL + _GROUP)
     else:
         grids = iter([frame_grid(table)])
-    ids, labels, groups = _Ids(), _Categories(), _Categories()
-    has_groups = False
+    index, places = IdIndex(label=np.int32, group=np.int64), Shelf(np.int64)
+    numbers, has_groups = {"": 0}, False
     for grid in _headed(grids):
         id_at, label_at, group_at = _label_columns(grid)
-        is_labelled = labels.add(grid.coded(label_at))
-        ids.add(grid, id_at, is_labelled)
-        if group_at is not None:
-            has_groups |= bool((groups.add(grid.coded(group_at)) & is_labelled).any())
+        words, codes = grid.coded(label_at)
+        labels = np.array([numbers.setdefault(word, len(numbers)) for word in words], int)[codes]
+        if len(numbers) - 1 > most_labels:
+            raise grid.error(f"there are over {most_labels:,} labels, the limit; are they ids?")
+        groups = np.zeros_like(labels) if group_at is None else grid.coded(group_at).keys()
+        has_groups |= bool(groups[labels > 0].any())
+        ids = _ids(grid, id_at, labels > 0)
+        kept = np.flatnonzero(ids.lengths)
+        index.add(ids[kept], label=labels[kept], group=groups[kept])
+        places.append(grid.first_row + kept if grid.lines is None else grid.lines[kept])
     if len(grid.names) > 2 and fold(name := grid.names[label_at]) != "label":
         logging.getLogger(__name__).info("%s: the labels are in column %r", grid.source, name)
     pa.default_memory_pool().release_unused()  # Training needs the room, and not Arrow.
-    index = ids.index(grid)
-    if not any(labels.whole().words):
+    if repeat := index.finish():
+        key, at = index.id_of(repeat[0]), places.runs(np.array(repeat), np.array(repeat) + 1)
+        if grid.lines is None:
+            raise replace(grid, first_row=0).repeated_key("id", key, *at)
+        raise replace(grid, lines=at).repeated_key("id", key, 0, 1)
+    if len(numbers) == 1:
         raise grid.error("no row has a label; add a row for each record")
-    return LabelTable(grid.source, index, labels.whole(), groups.whole() if has_groups else None)
+    return LabelTable(grid.source, index, list(numbers), has_groups)
 
 
-class _Ids:
-    """Python's arrays grow in place, where joining NumPy's would need room for two copies."""
+def _ids(grid: Grid, position: int, is_labelled: Flags) -> Spans:
+    import pyarrow.compute as pc
 
-    def __init__(self) -> None:
-        self._text, self._borders, self._lines = bytearray(), array("q", [0]), array("I")
-
-    def add(self, grid: Grid, position: int, is_labelled: Flags) -> None:
-        import pyarrow.compute as pc
-
-        cells = pc.replace_substring_regex(grid.checked(position), r"^>[\s\pZ]*", "")
-        ids = Spans.of_arrow(cells)
-        for row in np.flatnonzero(is_labelled & (ids.lengths == 0))[:1]:
-            raise grid.empty_key("id", row)
-        self._borders.frombytes((ids.stops + len(self._text)).tobytes())
-        self._text += ids.data.data
-        if grid.lines is not None:
-            self._lines.frombytes(grid.lines.astype(self._lines.typecode).tobytes())
-
-    def index(self, last: Grid) -> IdIndex:
-        borders = np.asarray(self._borders)
-        index = IdIndex(Spans(np.frombuffer(self._text, np.uint8), borders[:-1], borders[1:]))
-        if index.repeat:
-            earlier, later = index.repeat
-            lines = np.asarray(self._lines) if self._lines else None
-            whole = replace(last, lines=lines, first_row=0)
-            raise whole.repeated_key("id", index.ids[later : later + 1].decode()[0], earlier, later)
-        return index
-
-
-class _Categories:
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-        self._codes = array("i")
-
-    def add(self, part: Coded) -> Flags:
-        """Returns which of the cells are filled."""
-        numbers = [self._numbers.setdefault(word, len(self._numbers)) for word in part.words]
-        codes = np.array(numbers, self._codes.typecode)[part.codes]
-        self._codes.frombytes(codes.tobytes())
-        return np.asarray(codes != self._numbers.get("", -1))
-
-    def whole(self) -> Coded:
-        return Coded(list(self._numbers), np.asarray(self._codes))
+    ids = Spans.of_arrow(pc.replace_substring_regex(grid.checked(position), r"^>[\s\pZ]*", ""))
+    for row in np.flatnonzero(is_labelled & (ids.lengths == 0))[:1]:
+        raise grid.empty_key("id", row)
+    return ids
 
 
 def _headed(grids: Iterator[Grid]) -> Iterator[Grid]:
