@@ -111,7 +111,8 @@ def classify_to_files(
     # A reader such as `head` may leave early, which must not cost the other outputs.
     tolerated = [BrokenPipeError] if outputs.summary or split else []
     with ExitStack() as files:
-        table, summary = files.enter_context(open_table(outputs.calls, caller.schema)), None
+        table = files.enter_context(open_table(outputs.calls, caller.schema, workers.threads))
+        summary = None
         if outputs.summary is not None:
             summary = files.enter_context(open_table(outputs.summary, tally.schema(verdicts)))
         if split is not None:

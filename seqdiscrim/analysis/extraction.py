@@ -52,7 +52,10 @@ def write_features(
     """As `extract_features`, but streamed to TSV, CSV, Parquet or `.npz`, by extension."""
     chosen, inputs = FeatureSet.parse(features, genetic_code), Inputs.of(data)
     refuse_overwriting(inputs.paths, [output])
-    with open_table(output, _schema(chosen, counts)) as table, Workers(threads) as workers:
+    with (
+        Workers(threads) as workers,
+        open_table(output, _schema(chosen, counts), workers.threads) as table,
+    ):
 
         def encode(part: Numbered) -> Any:
             batch = part.batch

@@ -48,16 +48,16 @@ class Schema:
         """The cells of a numeric table, in its columns' type."""
         return cells.astype(np.int64) if self.columns[0].kind is int else cells
 
-    def to_arrow(self, rows: Rows) -> Any:
+    def arrow_columns(self, cells: Floats) -> list[Any]:
         import pyarrow as pa
 
-        arrays = [rows.ids.to_arrow()]
-        for column, cells in zip(self.columns, np.ascontiguousarray(rows.cells.T), strict=True):
-            array = pa.array(cells, from_pandas=True)
+        arrays = []
+        for column, values in zip(self.columns, np.ascontiguousarray(cells.T), strict=True):
+            array = pa.array(values, from_pandas=True)
             if isinstance(column.kind, tuple):
                 array = pa.array(column.kind, pa.large_string()).take(array.cast(pa.int32()))
             arrays.append(array.cast(pa.int64()) if column.kind is int else array)
-        return pa.Table.from_arrays(arrays, [self.id_name, *self.names])
+        return arrays
 
     def to_frame(self, parts: Iterable[Rows]) -> "pd.DataFrame":
         """One DataFrame, indexed by id."""
@@ -67,9 +67,11 @@ class Schema:
         index = pd.Index(_as_text(rows.ids.to_arrow()), name=self.id_name)
         if self.is_numeric:
             return pd.DataFrame(self.numbers(rows.cells), index, self._labels, copy=False)
-        arrays = self.to_arrow(rows).columns[1:]
+        arrays = self.arrow_columns(rows.cells)
         values = [
-            _as_text(array) if isinstance(column.kind, tuple) else array.to_numpy().copy()
+            _as_text(array)
+            if isinstance(column.kind, tuple)
+            else array.to_numpy(False, writable=True)
             for column, array in zip(self.columns, arrays, strict=True)
         ]
         return pd.DataFrame(dict(zip(self.names, values, strict=True)), index, copy=False)

@@ -1,6 +1,5 @@
 """A temporary file in which things wait, so that memory need not hold them."""
 
-import io
 import pickle
 import tempfile
 from collections.abc import Iterator
@@ -17,14 +16,20 @@ class Spool(ExitStack):
         super().__init__()
         self._folder = folder
         self._starts: list[int] = []
+        self._end = 0
 
     @cached_property
     def _file(self) -> IO[bytes]:
         return self.enter_context(tempfile.TemporaryFile(dir=self._folder))
 
     def append(self, item: object) -> None:
-        self._starts.append(self._file.seek(0, io.SEEK_END))
+        self._starts.append(self._file.seek(self._end))
         pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+        self._end = self._file.tell()
+
+    def clear(self) -> None:
+        """The file's pages are written over, which is faster than taking new ones."""
+        self._starts, self._end = [], 0
 
     def __len__(self) -> int:
         return len(self._starts)

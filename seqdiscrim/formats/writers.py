@@ -11,13 +11,9 @@ import numpy as np
 
 from seqdiscrim.errors import UsageError
 from seqdiscrim.formats.npz import NpzWriter
-from seqdiscrim.formats.records import Spans
 from seqdiscrim.formats.rows import Rows, Schema, TextEncoder
 from seqdiscrim.formats.spool import Spool
 from seqdiscrim.formats.streams import PathLike, open_output, split_compression
-
-_ROW_GROUP_BYTES, _ROW_GROUP_ROWS = 32 << 20, 1 << 17
-_FOOTER_BYTES = 800  # What Arrow holds, to the end, for each column of each row group.
 
 
 class TableWriter(NamedTuple):
@@ -42,15 +38,15 @@ def table_suffix(path: PathLike, is_numeric: bool = False) -> str:
 
 
 @contextmanager
-def open_table(path: PathLike, schema: Schema) -> Iterator[TableWriter]:
+def open_table(path: PathLike, schema: Schema, threads: int = 1) -> Iterator[TableWriter]:
     """TSV, or CSV, Parquet or `.npz` by extension. The file appears when the block ends well."""
-    suffix = table_suffix(path, schema.is_numeric)
+    suffix, folder = table_suffix(path, schema.is_numeric), Path(path).resolve().parent
     with open_output(path) as stream:
         writer: AbstractContextManager[TableWriter]
         if suffix == ".parquet":
-            writer = _parquet(stream, schema)
+            writer = _parquet(stream, schema, threads, folder)
         elif suffix == ".npz":
-            writer = _npz(stream, schema, Path(path).resolve().parent)
+            writer = _npz(stream, schema, folder)
         else:
             writer = _text(stream, TextEncoder(schema, "," if suffix == ".csv" else "\t"))
         with writer as opened:
@@ -77,48 +73,12 @@ def _text(stream: BinaryIO, encoder: TextEncoder) -> Iterator[TableWriter]:
 
 
 @contextmanager
-def _parquet(stream: BinaryIO, schema: Schema) -> Iterator[TableWriter]:
-    from pyarrow import parquet
+def _parquet(stream: BinaryIO, schema: Schema, threads: int, folder: Path) -> Iterator[TableWriter]:
+    from seqdiscrim.formats.parquet.writer import ParquetWriter
 
-    with parquet.ParquetWriter(stream, schema.to_arrow(schema.gather([])).schema) as file:
-        groups = _RowGroups(len(schema.columns), lambda r: file.write_table(schema.to_arrow(r)))
-        yield TableWriter(lambda r: Rows(r.ids.compact(), np.asfortranarray(r.cells)), groups.add)
-        groups.flush()
-
-
-class _RowGroups:
-    """Gathers cells by column, since Arrow has a cost for each column of each piece."""
-
-    def __init__(self, width: int, write: Callable[[Rows], object]) -> None:
-        self._write = write
-        self._ids: list[Spans] = []
-        self._cells = np.empty((0, width))
-        self._filled = self._groups = 0
-
-    def add(self, rows: Rows) -> None:
-        ids, cells = rows.ids, rows.cells
-        while len(ids):
-            if self._filled == len(self._cells):
-                self._start_group()
-            room = self._cells[self._filled : self._filled + len(ids)]
-            room[:] = cells[: len(room)]
-            self._ids.append(ids[: len(room)])
-            self._filled += len(room)
-            ids, cells = ids[len(room) :], cells[len(room) :]
-
-    def flush(self) -> None:
-        if self._filled:
-            self._write(Rows(Spans.concatenate(self._ids), self._cells[: self._filled]))
-            self._ids, self._filled, self._groups = [], 0, self._groups + 1
-
-    def _start_group(self) -> None:
-        """Groups keep pace with the footer, so memory grows only as the root of the file's size."""
-        self.flush()
-        width = self._cells.shape[1]
-        column_bytes = max(_ROW_GROUP_BYTES // width, _FOOTER_BYTES * self._groups, 8)
-        if (rows := min(column_bytes // 8, _ROW_GROUP_ROWS)) > len(self._cells):
-            del self._cells
-            self._cells = np.empty((rows, width), order="F")
+    with ParquetWriter(stream, schema, threads, folder) as writer:
+        yield TableWriter(writer.encode, writer.write)
+        writer.finish()
 
 
 @contextmanager

@@ -10,11 +10,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pyarrow import parquet
 from xopen import xopen
 
 import seqdiscrim as sd
-from seqdiscrim.formats import writers
 from seqdiscrim.formats.records import Spans
 from seqdiscrim.formats.rows import Column, Rows, Schema, TextEncoder
 from tests.formats.reading import block_sizes
@@ -102,23 +100,15 @@ def test_a_table_of_no_records_has_its_columns(suffix, tmp_path):
     assert read_back(tmp_path / f"table.{suffix}").shape == (0, 4)
 
 
-def test_row_groups_grow_and_keep_every_row(tmp_path, monkeypatch):
-    monkeypatch.setattr(writers, "_ROW_GROUP_BYTES", 1000)
-    sequences = {f"s{i}": "A" * (i % 7) + "CG" * (i % 5) + "T" for i in range(2000)}
-    with block_sizes(5000, 8):
-        sd.write_features(sequences, tmp_path / "table.parquet")
-    expected = sd.extract_features(sequences)
-    pd.testing.assert_frame_equal(read_back(tmp_path / "table.parquet"), expected)
-    assert 3 < parquet.ParquetFile(tmp_path / "table.parquet").num_row_groups < 10
-
-
-def test_an_npz_is_the_same_through_a_pipe(tmp_path):
-    os.mkfifo(tmp_path / "pipe.npz")
+@pytest.mark.parametrize("suffix", ["npz", "parquet"])
+def test_a_binary_table_is_the_same_through_a_pipe(suffix, tmp_path):
+    pipe, file = tmp_path / f"pipe.{suffix}", tmp_path / f"file.{suffix}"
+    os.mkfifo(pipe)
     with ThreadPoolExecutor(1) as pool:
-        received = pool.submit((tmp_path / "pipe.npz").read_bytes)
-        sd.write_features(SEQUENCES, tmp_path / "pipe.npz")
-    sd.write_features(SEQUENCES, tmp_path / "file.npz")
-    assert received.result() == (tmp_path / "file.npz").read_bytes()
+        received = pool.submit(pipe.read_bytes)
+        sd.write_features(SEQUENCES, pipe)
+    sd.write_features(SEQUENCES, file)
+    assert received.result() == file.read_bytes()
 
 
 def test_calls_in_parquet_are_those_of_the_library(tmp_path):
