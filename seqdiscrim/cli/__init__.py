@@ -1,5 +1,6 @@
 """The `seqdiscrim` command. `main` is the one place where errors become messages and exit codes."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -14,6 +15,7 @@ from seqdiscrim.cli.messages import messages_to_stderr
 from seqdiscrim.errors import DataError, UsageError
 
 BAD_DATA, MISUSE, INTERRUPTED = 1, 2, 130
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,6 +51,7 @@ def run() -> NoReturn:
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:  # nohup ignores one.
             signal.signal(signal.Signals[name], _exit_and_remove_drafts)
+    _share_one_heap()
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     sys.meta_path.insert(0, _WithoutPandas())
     status = main()
@@ -56,6 +59,12 @@ def run() -> NoReturn:
     # and a second complaint about a closed pipe.
     sys.stderr.flush()
     os._exit(status)
+
+
+def _share_one_heap() -> None:
+    """A heap for each thread would keep 10 MB each, and NumPy allocates under the GIL anyway."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(_M_ARENA_MAX, 1)
 
 
 class _WithoutPandas:
