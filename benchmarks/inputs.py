@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import xlsxwriter
 from isal import igzip
 
 from benchmarks.confidence import chromosomes
@@ -76,11 +77,13 @@ class Inputs:
         text = gzip.decompress((Path("/") / GENBANK).read_bytes())
         return self._made(f"genbank_{copies}.gb", lambda file: file.write(text * copies))
 
-    def read_labels(self, count: int) -> Path:
+    def read_labels(self, count: int, shuffled: bool) -> Path:
         """Five classes in turn, for `reads`."""
-        rows = (b"read%d\tclass%d\n" % (number, number % 5) for number in range(count))
+        order = np.random.default_rng(0).permutation(count) if shuffled else range(count)
+        rows = (b"read%d\tclass%d\n" % (number, number % 5) for number in order)
         return self._made(
-            f"labels_{count}.tsv", lambda file: file.writelines(chain([b"id\tlabel\n"], rows))
+            f"labels_{count}{'_shuffled' * shuffled}.tsv",
+            lambda file: file.writelines(chain([b"id\tlabel\n"], rows)),
         )
 
     def table(self, rows: int, columns: int, form: str) -> Path:
@@ -95,9 +98,10 @@ class Inputs:
             table = pd.DataFrame(values.round(4), columns=names).rename_axis("id")
             if form == "npz":
                 np.savez(file, ids=table.index.to_numpy(str), names=names, values=values)
+            elif form == "xlsx":
+                _write_workbook(file, table.assign(label=labels))
             else:
-                method = "to_excel" if form == "xlsx" else f"to_{form}"
-                getattr(table.assign(label=labels), method)(file)
+                getattr(table.assign(label=labels), f"to_{form}")(file)
 
         return self._made(f"table_{rows}x{columns}.{form}", write)
 
@@ -128,6 +132,15 @@ class Inputs:
                 write(file)
             draft.rename(path)
         return path
+
+
+def _write_workbook(file, table: pd.DataFrame) -> None:
+    """With ids as text, in the table of shared strings that Excel keeps."""
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", *table])
+        for number, *values in table.itertuples():
+            sheet.write_row(number + 1, 0, [f"case{number}", *values])
 
 
 def _wrapped(bases: np.ndarray) -> bytes:

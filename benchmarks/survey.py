@@ -36,6 +36,7 @@ class Survey:
         yield "`classify`, `linear`, {:,} reads", 6_000_000, lambda n: classify(reads(n))
         for name, *options in (
             ("`--scores`", "--scores"),
+            ("`--scores --threads 64`", "--scores", "--threads", "64"),
             ("`--split-dir`", "--split-dir", self.scratch / "split"),
             ("`--split-dir`, gzipped", "--split-dir", self.scratch, "--split-compression", "gz"),
         ):
@@ -78,6 +79,7 @@ class Survey:
             ("kmer:8", 20_000, "out.tsv"),
             ("canonical:4", 2_000_000, "out.parquet"),
             ("kmer:6", 200_000, "out.parquet"),
+            ("kmer:8", 20_000, "out.parquet"),
             ("canonical:4", 2_000_000, "out.npz"),
         ):
             yield (
@@ -102,13 +104,15 @@ class Survey:
             name = f"`train`, `{method}` on `canonical:4`, twice {{:,}} reads"
             yield name, 2_000_000, lambda n, o=options: train(self.inputs.reads(n), *o)
         options = "--method", "linear", "-f", "canonical:4"
-        yield (
-            "`train`, `linear`, {:,} reads and a label table",
-            2_000_000,
-            lambda n: self._command(
-                "train", self.inputs.reads(n), "--labels", self.inputs.read_labels(n), *options
-            ),
-        )
+        reads, labels = self.inputs.reads, self.inputs.read_labels
+        for order, shuffled in (("an ordered", False), ("a shuffled", True)):
+            yield (
+                f"`train`, `linear`, {{:,}} reads and {order} label table",
+                6_000_000,
+                lambda n, s=shuffled: self._command(
+                    "train", reads(n), "--labels", labels(n, s), *options
+                ),
+            )
         yield (
             "`train`, `auto`, twice {:,} contigs of 3 kb",
             300_000,
@@ -124,7 +128,7 @@ class Survey:
             ("`classify --table`", long, "csv", "classify", "-m", model),
             ("`classify --table`", long, "parquet", "classify", "-m", model),
             ("`classify --table`", long, "npz", "classify", "-m", model),
-            ("`classify --table`", (100_000, 20), "xlsx", "classify", "-m", model),
+            ("`classify --table`", long, "xlsx", "classify", "-m", model),
             ("`--categorical`", long, "csv", "train", "--categorical", "site"),
             ("`--select stepwise`", wide, "csv", "train", "--select", "stepwise"),
             ("`--shrinkage auto`", wide, "parquet", "train", "--shrinkage", "auto"),

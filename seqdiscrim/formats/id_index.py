@@ -81,7 +81,7 @@ class IdIndex:
         return self._in_order.chunks(_ENTRIES_AT_ONCE)
 
     def id_of(self, row: int) -> str:
-        return self._ids[row].decode()
+        return self._ids.take(np.array([row]))[0].decode()
 
     def _entries(self, ids: Spans, **fields: Integers | int) -> Entries:
         entries = np.zeros(len(ids), self._in_order.dtype)

@@ -39,14 +39,18 @@ class Shelf:
 
     def runs(self, starts: Integers, stops: Integers) -> NDArray[Any]:
         """The items of each run, end to end. It is fastest where they ascend."""
-        file, size, counts = self._file._file, self.dtype.itemsize, stops - starts
-        windows = 1 + len(self) * size // _WINDOW_BYTES
-        if len(starts) >= _RUNS_WORTH_A_WINDOW * windows and not isinstance(file, io.BytesIO):
+        windows, counts = 1 + len(self) * self.dtype.itemsize // _WINDOW_BYTES, stops - starts
+        is_on_disk = not isinstance(self._file._file, io.BytesIO)
+        if len(starts) >= _RUNS_WORTH_A_WINDOW * windows and is_on_disk:
             return self._mapped(
                 np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())
             )
-        seeks = zip(map(file.seek, (starts * size).tolist()), (counts * size).tolist(), strict=True)
-        return np.frombuffer(b"".join([file.read(count) for _, count in seeks]), self.dtype)
+        return np.frombuffer(b"".join(self.bytes_of_runs(starts, stops)), self.dtype)
+
+    def bytes_of_runs(self, starts: Integers, stops: Integers) -> list[bytes]:
+        file, size = self._file._file, self.dtype.itemsize
+        seeks, counts = map(file.seek, (starts * size).tolist()), ((stops - starts) * size).tolist()
+        return [file.read(count) for _, count in zip(seeks, counts, strict=True)]
 
     def run(self, start: int, stop: int) -> NDArray[Any]:
         """As a slice, it may reach past the end."""
@@ -79,5 +83,9 @@ class SpanShelf:
         self._borders.append(packed.stops + len(self._text))
         self._text.append(packed.data)
 
-    def __getitem__(self, number: int) -> bytes:
-        return self._text.run(*self._borders.run(number, number + 2)).tobytes()
+    def take(self, numbers: Integers) -> list[bytes]:
+        distinct, places = np.unique(numbers, return_inverse=True)
+        if len(distinct) and distinct[-1] >= len(self._borders) - 1:
+            raise IndexError(f"no string {distinct[-1]}")
+        starts, stops = self._borders.runs(distinct, distinct + 2).reshape(-1, 2).T
+        return list(map(self._text.bytes_of_runs(starts, stops).__getitem__, places.tolist()))

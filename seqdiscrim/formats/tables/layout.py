@@ -16,7 +16,7 @@ from seqdiscrim.formats.streams import PathLike, open_input, source_name
 from seqdiscrim.formats.tables.blocks import PART_BYTES, raw_blocks
 from seqdiscrim.formats.tables.grid import ID_NAMES, Grid, first_match, fold
 from seqdiscrim.formats.tables.parquet import is_parquet, parquet_grids
-from seqdiscrim.formats.tables.rows import HEAD_ROWS, Row, Sheet, split_text, split_workbook
+from seqdiscrim.formats.tables.rows import HEAD_ROWS, Row, Sheet, split_text
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,9 @@ def find_grids(
     if is_parquet(head):
         return parquet_grids(path, blocks, known, size)
     if head.startswith(_WORKBOOK_MARKS):
-        sheets = split_workbook(source, b"".join(blocks), size)
+        from seqdiscrim.formats.tables.workbooks import split_workbook
+
+        sheets = split_workbook(path, blocks, size)
     else:
         sheets = split_text(source, blocks)
     return _without_totals(map(_data_rows, _below_header(source, sheets, known)))

@@ -1,23 +1,18 @@
-"""Split delimited text and workbooks into rows of text cells."""
+"""Split delimited text into rows of text cells."""
 
 from __future__ import annotations
 
 import csv
-import io
-import logging
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from seqdiscrim.errors import FormatError
 from seqdiscrim.formats.tables.blocks import Lines
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-logger = logging.getLogger(__name__)
 
 HEAD_ROWS = 100
 """How many rows are looked at to find the delimiter and the header."""
@@ -40,61 +35,6 @@ class Sheet(NamedTuple):
     delimiter: str = ""
     bulk: pa.Table | None = None
     bulk_line: int = 0
-
-
-def split_workbook(source: str, raw: bytes, size: int) -> Iterator[Sheet]:
-    """Parts that would be about `size` bytes as text, or the whole for -1."""
-    sheet = _only_table(source, raw)
-    del raw
-    rows = iter(()) if sheet is None else _workbook_rows(sheet)
-    count = None if sheet is None or size < 0 else max(size // (8 * sheet.width), HEAD_ROWS)
-    yield Sheet(list(islice(rows, count)))
-    while more := list(islice(rows, count)):
-        yield Sheet(more)
-
-
-def _only_table(source: str, raw: bytes) -> Any:
-    """The one visible sheet that holds anything, or more than a column of notes."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        used = [book.get_sheet_by_name(name, load_merged_cells=True) for name in visible]
-    except CalamineError as error:
-        raise FormatError(source, f"not a readable workbook ({error}); save it again") from None
-    used = [sheet for sheet in used if sheet.height]
-    tables = [sheet for sheet in used if sheet.width > 1] or used
-    if not tables:
-        return None
-    if len(tables) > 1:
-        names = ", ".join(repr(sheet.name) for sheet in tables)
-        raise FormatError(source, f"has several sheets ({names}); save the one you mean by itself")
-    if len(used) > 1:
-        logger.warning("%s: reading only the sheet %r", source, tables[0].name)
-    return tables[0]
-
-
-def _workbook_rows(sheet: Any) -> Iterator[Row]:
-    """A label merged down several rows is stored in the top one alone, and counts in each."""
-    margin = [""] * sheet.start[1]
-    merged = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        merged[top].append((left, bottom))
-    running: list[tuple[int, int, object]] = []
-    for number, values in enumerate(sheet.iter_rows()):
-        values = margin + values
-        running = [each for each in running if each[1] >= number]
-        for left, _, value in running if any(values) else ():
-            values[left] = value
-        running += [(at, end, values[at]) for at, end in merged.pop(number, ()) if at < len(values)]
-        if any(cells := [_as_typed(value) for value in values]):
-            yield Row(number + 1, cells)
-
-
-def _as_typed(value: object) -> str:
-    # A workbook stores every number as a float, the id 1 too.
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
 
 
 def split_text(source: str, blocks: Iterable[bytes]) -> Iterator[Sheet]:
