@@ -132,9 +132,18 @@ def test_damage_is_named(either_way, damage, tmp_path):
         read_grid(saved(damage(with_shared_strings(members(example()))), tmp_path / "book"))
 
 
-def test_a_changed_digit_is_found_by_the_checksum(either_way, tmp_path):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data.replace(b"<v>7.5<", b"<v>8.5<"),
+        lambda data: b"stules.xml".join(data.rsplit(b"styles.xml", 1)),
+        lambda data: data[:-3] + b"\x7f" + data[-2:],
+    ],
+    ids=["a digit", "the name of the file that marks dates", "the offset of the directory"],
+)
+def test_a_changed_byte_is_found(either_way, damage, tmp_path):
     path = saved(members(example()), tmp_path / "book")
-    path.write_bytes(path.read_bytes().replace(b"<v>7.5<", b"<v>8.5<"))
+    path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(FormatError, match="not a readable workbook"):
         read_grid(path)
 

@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from errno import EINVAL
 from itertools import chain, islice
 from typing import BinaryIO
 from zipfile import BadZipFile
@@ -19,7 +20,10 @@ from seqdiscrim.formats.tables.xlsx_pieces import cut_sheets
 
 logger = logging.getLogger(__name__)
 
-_DAMAGE = calamine.CalamineError, BadZipFile, zlib.error, EOFError, LookupError, RuntimeError
+_DAMAGE = (
+    *(calamine.CalamineError, BadZipFile, zlib.error),
+    *(EOFError, LookupError, OSError, RuntimeError, UnicodeError),
+)
 _SHOWN = calamine.SheetVisibleEnum.Visible, calamine.SheetTypeEnum.WorkSheet
 
 _Pieces = Iterator[calamine.CalamineSheet]
@@ -41,6 +45,8 @@ def split_workbook(path: PathLike, blocks: Iterator[bytes], size: int) -> Iterat
         except calamine.MergedCellsNotSupported:
             raise FormatError(source, "an OpenDocument sheet; save it as xlsx or CSV") from None
         except _DAMAGE as error:
+            if getattr(error, "errno", None) not in (None, EINVAL):  # That is a wrong offset.
+                raise
             raise FormatError(source, f"not a readable workbook ({error}); save it again") from None
     yield Sheet(part)
 

@@ -36,10 +36,10 @@ def cut_sheets(file: BinaryIO) -> list[Iterator[BinaryIO]]:
     if not is_zipfile(file):
         return []
     archive = ZipFile(file)
-    sheets, strings, frame = (
-        [_Member(archive, name) for name in archive.namelist() if pattern.search(name)]
-        for pattern in (_SHEET, _STRINGS, _FRAME)
-    )
+    members = [_Member(archive, name) for name in archive.namelist()]
+    sheets = [member for member in members if _SHEET.search(member.name)]
+    strings = [member for member in members if _STRINGS.search(member.name)]
+    frame = {name: archive.read(name) for name in archive.namelist() if _FRAME.search(name)}
     is_long = sum(member.size for member in sheets + strings) > _BYTES_WORTH_CUTTING
     if not is_long and all(sheet.width * sheet.height <= _PIECE_CELLS for sheet in sheets):
         for member in sheets + strings:
@@ -50,12 +50,11 @@ def cut_sheets(file: BinaryIO) -> list[Iterator[BinaryIO]]:
         inline = _as_inline(member)
         while some := list(islice(inline, _STRINGS_AT_ONCE)):
             shelf.append(Spans.of(some))
-    files = {member.name: archive.read(member.name) for member in frame}
-    return [_workbooks(sheet, shelf, files) for sheet in sheets]
+    return [_workbooks(sheet, shelf, frame) for sheet in sheets]
 
 
 class _Member:
-    """An XML file in the archive. A sheet's width and height are what it claims, if anything."""
+    """A file in the archive. A sheet's width and height are what it claims, if anything."""
 
     def __init__(self, archive: ZipFile, name: str) -> None:
         self.archive, self.name, self.size = archive, name, archive.getinfo(name).file_size
