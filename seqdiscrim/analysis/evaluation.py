@@ -146,7 +146,7 @@ class Evaluation:
         if self.diagnostics:
             result["canonical_scores"] = {"unavailable": "too many; use --canonical-scores FILE"}
             if len(self.examples.codes) * len(self.space.eigenvalues) <= _MOST_SCORES_IN_JSON:
-                result["canonical_scores"] = self.canonical_scores.reset_index().to_dict("records")
+                result["canonical_scores"] = self._canonical_records()
         return result
 
     def write_errors(self, path: PathLike) -> None:
@@ -218,6 +218,13 @@ class Evaluation:
             Spans.of_text(self.examples.ids), np.column_stack([self.examples.codes, scores])
         )
         return Schema([Column("label", self.classes), *functions]), rows
+
+    def _canonical_records(self) -> list[dict[str, Any]]:
+        schema, rows = self._canonical_scores()
+        return [
+            dict(zip(["id", *schema.names], [name, self.classes[int(code)], *scores], strict=True))
+            for name, (code, *scores) in zip(rows.ids.decode(), rows.cells.tolist(), strict=True)
+        ]
 
 
 def canonical_space(fitted: Discriminant) -> CanonicalSpace:

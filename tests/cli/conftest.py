@@ -1,9 +1,11 @@
+import builtins
 import io
 import json
 import shlex
 import shutil
 import sys
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -26,6 +28,12 @@ class Result(NamedTuple):
         return json.loads(self.out, parse_constant=pytest.fail)
 
 
+def import_as_the_process_does(name, scope=None, *rest, usual=builtins.__import__, **options):
+    if name == "pandas" and (scope or {}).get("__name__", "").startswith("seqdiscrim."):
+        pytest.fail(f"{scope['__name__']} imports pandas, which the command cannot")
+    return usual(name, scope, *rest, **options)
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     """Run a command line in a folder that holds the simulated files, iris.csv and two models."""
@@ -38,7 +46,8 @@ def run(tmp_path, monkeypatch, capsys):
 
     def run(line, status=0, stdin=b""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        result = Result(main(shlex.split(line)), *capsys.readouterr())
+        with patch.object(builtins, "__import__", import_as_the_process_does):
+            result = Result(main(shlex.split(line)), *capsys.readouterr())
         assert result.status == status, result.err
         return result
 

@@ -59,11 +59,13 @@ def test_only_what_is_needed_is_imported(arguments, used, unused):
 
 
 def test_tables_are_read_and_written_without_pandas(run):
+    run("features train.fasta -o table.npz")
     lines = (
         "features train.fasta -o table.parquet",
         "train table.parquet --table --labels labels.tsv -o model.npz",
         "classify table.parquet --table -m model.npz -o calls.parquet",
-        "evaluate iris.csv --table --report page.html --canonical-scores scores.parquet",
+        "evaluate iris.csv --table --json --report page.html --canonical-scores scores.parquet",
+        "train table.npz --table --labels labels.tsv --columns A,C -o model.npz",
     )
     for line in lines:
         command = [sys.executable, "-X", "importtime", "-m", "seqdiscrim", *line.split()]

@@ -130,7 +130,6 @@ def _from_matrix(
 
 
 def _arrow(cells: Any) -> pa.ChunkedArray:
-    import pandas as pd
     import pyarrow as pa
 
     try:
@@ -138,8 +137,16 @@ def _arrow(cells: Any) -> pa.ChunkedArray:
     except (pa.ArrowException, TypeError, OverflowError):
         column = None
     if column is None or pa.types.is_nested(column.type):  # Mixed types, or tuples.
-        column = pa.array([None if pd.isna(cell) is True else str(cell) for cell in cells])
+        column = pa.array([None if _is_missing(cell) else str(cell) for cell in cells])
     return pa.chunked_array([column])
+
+
+def _is_missing(cell: object) -> bool:
+    if isinstance(cell, np.generic):  # As from a file, where the command has no pandas.
+        return bool(cell != cell)
+    import pandas as pd
+
+    return pd.isna(cell) is True
 
 
 def _row_numbers(count: int, before: int = 0) -> list[str]:
