@@ -1,6 +1,7 @@
 """Open inputs whatever their compression, and write outputs whole or not at all."""
 
 import bz2
+import gzip
 import io
 import lzma
 import os
@@ -20,7 +21,6 @@ PathLike = str | os.PathLike[str]
 Compression = Literal["gz", "bz2", "xz", "zst"]
 COMPRESSIONS: tuple[Compression, ...] = ("gz", "bz2", "xz", "zst")
 
-_PIECE = 1 << 19  # Decompressors go through a copy, which at this size stays in cache.
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
@@ -41,6 +41,8 @@ def open_input(path: PathLike) -> Iterator[BinaryIO]:
         if isinstance(content, bz2.BZ2File | lzma.LZMAFile):
             # Or they would take a damaged stream after the first for the file's end.
             cast(Any, content)._buffer.raw._trailing_error = ()
+        elif isinstance(content, gzip.GzipFile):
+            content = cast(Any, content)._buffer  # It fills our buffer with no copy between.
         is_plain = content is stored
         yield stored if is_plain else io.BufferedReader(_Decompressed(content, name))
 
@@ -91,7 +93,7 @@ class _Decompressed(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            return int(self._content.readinto(memoryview(buffer)[:_PIECE]))
+            return int(self._content.readinto(buffer))
         except (FormatError, MemoryError):
             raise
         except Exception as error:
