@@ -48,13 +48,14 @@ class LinearForm:
         )
 
     def _by_words(self, sequences: Spans, coding: Spans | None) -> Floats:
-        scores = self._constant
+        """With a class to a row, each step is a few long vector operations."""
+        scores, c = self._constant[:, None], len(self.offsets)
         for part, table in zip(self.features.parts, self._tables, strict=True):
             sums, words = table.sums(part.source(sequences, coding), part.words.frame)
             if part.words.skips_some:
-                words = words - sums[:, len(self.offsets)].astype(int)
-            scores = scores + sums[:, : len(self.offsets)] / np.maximum(words, 1.0)[:, None]
-        return scores
+                words = words - sums[:, c].astype(int)
+            scores = scores + np.divide(sums.T[:c], np.maximum(words, 1.0), order="C")
+        return scores.T
 
     @cached_property
     def _constant(self) -> Floats:

@@ -80,11 +80,10 @@ class Typicality:
 
     def _log_tail(self, scores: Floats) -> Floats:
         """Looked up on an even grid of asinh z, which spares a search for each."""
-        places = (np.arcsinh(np.nan_to_num(scores)).clip(*_GRID_ENDS) - _GRID_ENDS[0]) / _GRID_STEP
-        lower = places.astype(np.intp)
+        places = (np.arcsinh(scores).clip(*_GRID_ENDS) - _GRID_ENDS[0]) / _GRID_STEP
+        lower = np.fmax(places, 0).astype(np.intp)  # NaN goes on in `places`.
         values, rises = self._tail_steps
-        found = values.take(lower) + (places - lower) * rises.take(lower)
-        return np.where(np.isnan(scores), np.nan, found)
+        return np.asarray(values.take(lower) + (places - lower) * rises.take(lower))
 
     @cached_property
     def _tail_steps(self) -> tuple[Floats, Floats]:
