@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BYTES_IN_FLIGHT = 32 << 20
-_MOST_ITEMS_IN_FLIGHT = 12
+_MOST_ITEMS_IN_FLIGHT = 8
 _this_thread = threading.local()
 
 
