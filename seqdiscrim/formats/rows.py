@@ -71,7 +71,7 @@ class Schema:
         values = [
             _as_text(array)
             if isinstance(column.kind, tuple)
-            else array.to_numpy(False, writable=True)
+            else array.to_numpy(zero_copy_only=False, writable=True)
             for column, array in zip(self.columns, arrays, strict=True)
         ]
         return pd.DataFrame(dict(zip(self.names, values, strict=True)), index, copy=False)

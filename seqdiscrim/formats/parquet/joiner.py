@@ -21,7 +21,7 @@ class Joiner:
 
     def __init__(self, stream: BinaryIO, groups: Spool) -> None:
         self._stream, self._groups = stream, groups
-        self._first: Struct = {}
+        self._template: Struct = {}  # One file's footer, for the fields that all share.
         self._columns: list[bytes] = []
         self._orders: list[bytes] = []
         self._rows = self._position = 0
@@ -35,7 +35,7 @@ class Joiner:
             footer_start = len(file) - 8 - int.from_bytes(file[-8:-4], "little")
             footer = thrift.decode(file[footer_start:-8])
             if not self._groups:
-                self._first = footer
+                self._template = footer
                 self._columns += map(thrift.encode, _items(footer, _SCHEMA)[1:])
                 self._orders += map(thrift.encode, _items(footer, _COLUMN_ORDERS))
             (group,) = _items(footer, _ROW_GROUPS)
@@ -53,8 +53,8 @@ class Joiner:
         self._groups.append(thrift.encode(joined))
 
     def finish(self) -> None:
-        root = _items(self._first, _SCHEMA)[0] | {_CHILDREN: (INT32, len(self._columns))}
-        footer = self._first | {
+        root = _items(self._template, _SCHEMA)[0] | {_CHILDREN: (INT32, len(self._columns))}
+        footer = self._template | {
             _SCHEMA: (LIST, (STRUCT, [root, *self._columns])),
             _FILE_ROWS: (INT64, self._rows),
             _ROW_GROUPS: (LIST, (STRUCT, self._groups)),

@@ -36,6 +36,7 @@ def cut_sheets(file: BinaryIO) -> list[Iterator[BinaryIO]]:
     if not is_zipfile(file):
         return []
     archive = ZipFile(file)
+    # Opening each finds a damaged name, which could hide the styles that mark dates.
     members = [_Member(archive, name) for name in archive.namelist()]
     sheets = [member for member in members if _SHEET.search(member.name)]
     strings = [member for member in members if _STRINGS.search(member.name)]
@@ -97,9 +98,8 @@ def _workbooks(sheet: _Member, strings: SpanShelf, frame: dict[str, bytes]) -> I
 def _pieces(sheet: _Member, most_bytes: int) -> Iterator[bytes]:
     mark, end = b"<%brow" % sheet.prefix, b"</%bsheetData>" % sheet.prefix
     last_rows = dropwhile(lambda row: end not in row, islice(sheet.split(mark), 1, None))
-    if not (
-        ending := mark.join(last_rows)
-    ):  # It has no rows, or its reader will say what is wrong.
+    ending = mark.join(last_rows)
+    if not ending:  # It has no rows, or its reader will say what is wrong.
         yield sheet.archive.read(sheet.name)
         return
     rows, tail = sheet.split(mark), ending[ending.index(end) :]
