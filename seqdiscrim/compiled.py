@@ -60,7 +60,7 @@ def inlined(function: Callable[P, R], **options: Any) -> Callable[P, R]:
 
 def inlined_sum(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a helper whose sum may be taken in any order, which lets it use vectors."""
-    return inlined(function, fastmath={"reassoc"})
+    return inlined(function, fastmath={"reassoc", "contract"})
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

@@ -9,9 +9,11 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numpy.typing import DTypeLike
 
 from seqdiscrim.arrays import Bytes, Floats, Integers
 from seqdiscrim.compiled import inlined
@@ -20,14 +22,22 @@ WIDTH = 32
 """Bytes in a vector of text."""
 LANES = 8
 """Columns, and rows, that `add_rows` takes at a time."""
-WORDS = 16
+WORDS = 32
 """Words that `write_words` makes at a time."""
 
 _NARROW = 64  # Columns.
+_CACHE_LINE = 64
 _BYTES = ir.VectorType(ir.IntType(8), WIDTH)
 _INT64 = ir.IntType(64)
 # Callers leave out an intrinsic's first parameter, which numba's own annotations overlook.
 intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
+
+
+def aligned_zeros(size: int, dtype: DTypeLike) -> Floats:
+    """They start on a cache line, since a vector that straddles two is loaded at half the speed."""
+    room = np.zeros(size + _CACHE_LINE, dtype)
+    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
+    return room[start : start + size]
 
 
 @inlined
@@ -184,12 +194,18 @@ def _write_words(_: Any, codes: Any, start: Any, k: Any, out: Any, place: Any) -
     def generate(*parts: Any) -> Any:
         emit = _Emitter(*parts)
         build, (codes, start, k, out, place) = emit.builder, emit.args
-        words, seen = (cgutils.alloca_once_value(build, kind(0)) for kind in (wide, narrow))
+        words, quads, seen = (
+            cgutils.alloca_once_value(build, kind(0)) for kind in (wide, narrow, narrow)
+        )
         with cgutils.for_range(build, k) as loop:
             bases = emit.load(codes, build.add(start, loop.index), narrow)
             build.store(build.or_(build.load(seen), bases), seen)
-            shifted = build.shl(build.load(words), wide(2))
-            build.store(build.or_(shifted, build.zext(bases, wide)), words)
+            # Four bases gather in a byte before they are widened, which is the slow step.
+            build.store(build.or_(build.shl(build.load(quads), narrow(2)), bases), quads)
+            place_in_quad = build.and_(build.sub(k, loop.index), _INT64(3))
+            with build.if_then(build.icmp_unsigned("==", place_in_quad, _INT64(1))):
+                shifted = build.shl(build.load(words), wide(8))
+                build.store(build.or_(shifted, build.zext(build.load(quads), wide)), words)
         emit.store(build.load(words), out, place)
         over = build.bitcast(
             build.icmp_unsigned(">", build.load(seen), narrow(3)), ir.IntType(WORDS)

@@ -64,18 +64,19 @@ class Caller:
 
     def of_sequences(self, batch: RecordBatch) -> Calls:
         model, used = self.model, None
-        sequences = model.judged(batch)
+        sequences, law = model.judged(batch), model.require_sequences()
         if self.sequential is None:
-            scores = model.scores(batch)
+            tallies = law.features.tallies(sequences)
+            scores = model.scores(batch, tallies)
         else:
             assert isinstance(model.rule, Blend)
             scores, sequences = read_until_sure(
                 model.rule, sequences, self.policy, self.sequential, self.min_length
             )
-            used = sequences.lengths
+            tallies, used = law.features.tallies(sequences), sequences.lengths
         best, posteriors = self.policy.choose(scores)
         known = batch.known if sequences is batch.sequences else known_bases(sequences)
-        typicality = model.require_sequences()(sequences, known, best)
+        typicality = law(tallies, known, best)
         calls = self.judge(best, posteriors, typicality)
         calls.status[(known < self.min_length) | np.isnan(typicality)] = TOO_SHORT
         distances = None

@@ -61,7 +61,6 @@ def call_all(
 
     if inputs.is_table:
         return workers.map(of_rows, _table_parts(caller, inputs))
-    model.require_sequences()
     batches = inputs.batches(
         workers, batch_size(caller), coding=model.needs_cds, keep_text=keep_text
     )
@@ -73,7 +72,8 @@ def batch_size(caller: Caller) -> int:
     width = len(caller.schema.columns) + 4 * len(model.classes)
     if isinstance(model.features, FeatureSet) and (caller.with_scores or not model.is_linear):
         width += model.features.width
-    return records_per_batch(width)
+    tallied = model.require_sequences().features.width // 2  # A count takes half a number's room.
+    return records_per_batch(max(width, tallied))
 
 
 def _table_parts(caller: Caller, inputs: Inputs) -> Iterator[tuple[int, Spans, Floats]]:

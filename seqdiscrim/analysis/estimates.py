@@ -19,6 +19,7 @@ from seqdiscrim.arrays import Floats, Integers
 from seqdiscrim.composition.features import FeatureSet
 from seqdiscrim.composition.words import known_bases
 from seqdiscrim.discriminant import ErrorEstimate, Scheme, held_out
+from seqdiscrim.discriminant.chunks import chunk_slices
 from seqdiscrim.errors import DataError
 from seqdiscrim.formats.records import RecordBatch, Spans
 from seqdiscrim.parallel import Workers
@@ -203,4 +204,8 @@ class Examples:
 
 
 def _typicality(model: Fitted, sequences: Spans, best: Integers) -> Floats:
-    return model.require_sequences()(sequences, known_bases(sequences), best)
+    law, shares = model.require_sequences(), np.empty(len(best))
+    for rows in chunk_slices(len(best), law.features.width):
+        part = sequences[rows]
+        shares[rows] = law(law.features.tallies(part), known_bases(part), best[rows])
+    return shares

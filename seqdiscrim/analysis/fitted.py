@@ -10,6 +10,7 @@ from seqdiscrim.analysis.columns import TableColumns
 from seqdiscrim.analysis.recipe import Loss, Priors, loss_table
 from seqdiscrim.arrays import Floats, Integers
 from seqdiscrim.composition.features import FeatureSet
+from seqdiscrim.composition.tallies import Tallies
 from seqdiscrim.defaults import MIN_TYPICALITY
 from seqdiscrim.discriminant import Discriminant, Policy
 from seqdiscrim.errors import UsageError
@@ -71,11 +72,13 @@ class Fitted:
         """What `auto` and typicality read: a record's codons where the features ask for them."""
         return batch.coding if self.needs_cds and batch.coding is not None else batch.sequences
 
-    def scores(self, batch: RecordBatch) -> Floats:
+    def scores(self, batch: RecordBatch, tallies: list[Tallies] | None = None) -> Floats:
+        """`tallies` are those that typicality reads, which may spare a linear rule its own."""
         if not isinstance(self.rule, Discriminant):
             return self.rule.scores(self.judged(batch))
         if self._linear_form is not None:
-            return self._linear_form.scores(batch.sequences, batch.coding)
+            shared = tallies if self._shares_tallies else None
+            return self._linear_form.scores(batch.sequences, batch.coding, shared)
         return self.rule.scores(self.table(batch))
 
     def table(self, batch: RecordBatch) -> Floats:
@@ -132,6 +135,14 @@ class Fitted:
                 for (true, call), cost in np.ndenumerate(self.loss)
             ]
         return sections
+
+    @cached_property
+    def _shares_tallies(self) -> bool:
+        """Whether the rule and typicality count the same words of the same sequences."""
+        assert isinstance(self.features, FeatureSet)
+        own, judged = self.features.parts, self.require_sequences().features.parts
+        are_alike = [part.name for part in own] == [part.name for part in judged]
+        return are_alike and all(part.from_cds == self.needs_cds for part in own)
 
     @cached_property
     def _linear_form(self) -> LinearForm | None:

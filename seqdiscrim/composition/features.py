@@ -10,6 +10,7 @@ import numpy as np
 
 from seqdiscrim.arrays import Floats
 from seqdiscrim.composition.catalogue import Feature, features_named
+from seqdiscrim.composition.tallies import Tallies
 from seqdiscrim.errors import UsageError
 from seqdiscrim.formats.records import Spans
 
@@ -84,6 +85,10 @@ class FeatureSet:
                 family_means = use @ part.synonyms
                 np.divide(use, family_means, out=use, where=family_means > 0)
         return table
+
+    def tallies(self, sequences: Spans) -> list[Tallies]:
+        """One for each part."""
+        return [part.words.tally(sequences) for part in self.parts]
 
     def _columns_of(self, part: Feature) -> list[str]:
         if part.name == "gc" and any(other.name == "kmer:2" for other in self.parts):

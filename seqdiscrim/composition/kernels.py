@@ -3,11 +3,11 @@
 A word is a number in base 4. Indexes are made unsigned, or numba would test each for wrapping.
 """
 
-from numpy import nan, uint64
+from numpy import uint64
 
 from seqdiscrim import simd
 from seqdiscrim.arrays import Bytes, Floats, Integers
-from seqdiscrim.compiled import inlined, inlined_sum, kernel
+from seqdiscrim.compiled import inlined, kernel
 from seqdiscrim.formats.records import AMBIGUOUS
 
 CHUNK = 1023
@@ -39,26 +39,20 @@ def count_words(
 
 
 @kernel
-def add_deviations(
+def tally_words(
     codes: Bytes,
     starts: Integers,
     stops: Integers,
     k: int,
     step: int,
     column_of: Integers,
-    tally: Integers,
+    tallies: Integers,
     listed: Integers,
-    profiles: Floats,
-    chosen: Integers,
-    out: Floats,
+    words: Integers,
 ) -> None:
-    """Add the sum of (x - m)² / (a + b / words), where m, a, b = profiles[chosen[record]].
-
-    A record with no word gets NaN.
-    """
     for record in range(len(starts)):
-        words = _tally(codes, starts[record], stops[record], k, step, column_of, tally, listed)
-        out[record] += _deviation(tally, words, profiles[chosen[record]]) if words else nan
+        start, stop = starts[record], stops[record]
+        words[record] = _tally(codes, start, stop, k, step, column_of, tallies[record], listed)
 
 
 @kernel
@@ -168,13 +162,3 @@ def _list_words(codes: Bytes, first: int, stop: int, k: int, step: int, listed: 
         listed[uint64(found)] = word & ((1 << 2 * k) - 1)
         found += known >= k and (step == 1 or end % 3 == 2)
     return found
-
-
-@inlined_sum
-def _deviation(tally: Integers, words: int, profile: Floats) -> float:
-    per_word, total = 1.0 / words, 0.0
-    means, spreads, sampling = profile[0], profile[1], profile[2]
-    for column in range(len(means)):
-        offset = tally[column] * per_word - means[column]
-        total += offset * offset / (spreads[column] + sampling[column] * per_word)
-    return total

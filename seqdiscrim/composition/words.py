@@ -10,12 +10,12 @@ from numpy.typing import DTypeLike
 from seqdiscrim import simd
 from seqdiscrim.arrays import Bytes, Floats, Integers
 from seqdiscrim.composition import kernels
+from seqdiscrim.composition.tallies import Tallies
 from seqdiscrim.errors import DataError
 from seqdiscrim.formats.records import Spans
 
 BASES = "ACGT"
 _LONGEST_WORD = 15  # Words are 32-bit.
-_CACHE_LINE = 64
 _GRID = 2.0**-18
 
 
@@ -69,28 +69,21 @@ class Words:
         assert len(out) == len(sequences) and first_column + self.width <= out.shape[1]
         kernels.count_words(
             *_walk(sequences, self.k, self.frame),
-            *self._tallying(),
+            self.column_of,
+            np.empty(self.width + 2, np.uint32),
+            _listing(),
             as_frequencies,
             out,
             first_column,
         )
 
-    def add_deviations(
-        self, sequences: Spans, profiles: Floats, chosen: Integers, out: Floats
-    ) -> None:
-        """Add the sum of (x - m)² / (a + b / words), where m, a, b = profiles[chosen[i]].
-
-        A sequence with no word gets NaN.
-        """
-        if profiles.shape[1:] != (3, self.width) or chosen.max(initial=0) >= len(profiles):
-            raise DataError("the profiles do not fit the features")
-        assert len(chosen) == len(out) == len(sequences) and chosen.min(initial=0) >= 0
-        kernels.add_deviations(
-            *_walk(sequences, self.k, self.frame), *self._tallying(), profiles, chosen, out
+    def tally(self, sequences: Spans) -> Tallies:
+        counts = np.empty((len(sequences), self.width + 2), np.uint32)
+        words = np.empty(len(sequences), np.int64)
+        kernels.tally_words(
+            *_walk(sequences, self.k, self.frame), self.column_of, counts, _listing(), words
         )
-
-    def _tallying(self) -> tuple[Integers, Integers, Integers]:
-        return self.column_of, np.empty(self.width + 2, np.uint32), _listing()
+        return Tallies(counts, words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,10 +102,7 @@ class WordTable:
 
     @classmethod
     def zeros(cls, k: int, width: int, dtype: DTypeLike = np.float64) -> "WordTable":
-        size = 4**k * width + whole_lanes(width)
-        room = np.zeros(size + _CACHE_LINE, dtype)
-        start = -room.ctypes.data % _CACHE_LINE // room.itemsize
-        return cls(room[start : start + size], k, width)
+        return cls(simd.aligned_zeros(4**k * width + whole_lanes(width), dtype), k, width)
 
     @property
     def rows(self) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from seqdiscrim import simd
 from seqdiscrim.arrays import Floats
 from seqdiscrim.composition.features import FeatureSet
+from seqdiscrim.composition.tallies import Tallies
 from seqdiscrim.composition.words import WordTable, whole_lanes
 from seqdiscrim.discriminant.chunks import chunk_slices
 from seqdiscrim.errors import DataError
@@ -27,9 +28,18 @@ class LinearForm:
         if self.weights.shape != (self.features.width, len(self.offsets)):
             raise DataError("the weights do not fit the features")
 
-    def scores(self, sequences: Spans, coding: Spans | None = None) -> Floats:
-        if self._words_are_cheaper(sequences):
-            return self._by_words(sequences, coding)
+    def scores(
+        self, sequences: Spans, coding: Spans | None = None, tallies: list[Tallies] | None = None
+    ) -> Floats:
+        """By the cheapest way. `tallies` are those of `features`, if they are at hand."""
+        if all(part.synonyms is None for part in self.features.parts):  # RSCU is no sum of words.
+            c, cells = len(self.offsets), len(sequences) * len(self.centre)
+            passes = -(-c // simd.LANES)
+            lookups = sequences.lengths.sum() * passes
+            if tallies is not None and cells * c < lookups * simd.LANES:
+                return self._by_tallies(tallies)
+            if lookups < 2 * (passes + 1) * cells:
+                return self._by_words(sequences, coding)
         scores = np.empty((len(sequences), len(self.offsets)))
         for rows in chunk_slices(len(sequences), self.features.width):
             table = self.features.table(sequences[rows], coding and coding[rows])
@@ -39,13 +49,11 @@ class LinearForm:
     def of_table(self, table: Floats) -> Floats:
         return (table - self.centre) @ self.weights + self.offsets
 
-    def _words_are_cheaper(self, sequences: Spans) -> bool:
-        if any(part.synonyms is not None for part in self.features.parts):
-            return False  # RSCU is not a sum over words.
-        passes = -(-len(self.offsets) // simd.LANES)
-        return bool(
-            sequences.lengths.sum() * passes < 2 * (passes + 1) * len(sequences) * len(self.centre)
-        )
+    def _by_tallies(self, tallies: list[Tallies]) -> Floats:
+        scores = np.repeat(self._constant[:, None], len(tallies[0].words), axis=1)
+        for part, weights in zip(tallies, self._weights_by_part, strict=True):
+            part.add_products(weights, scores)
+        return scores.T
 
     def _by_words(self, sequences: Spans, coding: Spans | None) -> Floats:
         """With a class to a row, each step is a few long vector operations."""
@@ -60,6 +68,16 @@ class LinearForm:
     @cached_property
     def _constant(self) -> Floats:
         return self.offsets - self.centre @ self.weights
+
+    @cached_property
+    def _weights_by_part(self) -> list[Floats]:
+        """A class to a row."""
+        parts = []
+        for _, columns in self.features.layout():
+            weights = self.weights[columns].T
+            parts.append(simd.aligned_zeros(weights.size, float).reshape(weights.shape))
+            parts[-1][:] = weights
+        return parts
 
     @cached_property
     def _tables(self) -> list[WordTable]:

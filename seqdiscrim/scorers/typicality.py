@@ -12,10 +12,10 @@ import numpy as np
 
 from seqdiscrim.arrays import Floats, Integers
 from seqdiscrim.composition.features import FeatureSet
+from seqdiscrim.composition.tallies import Tallies
 from seqdiscrim.discriminant import ClassMoments
 from seqdiscrim.discriminant.chunks import chunk_slices
 from seqdiscrim.errors import DataError
-from seqdiscrim.formats.records import Spans
 from seqdiscrim.scorers.corpus import Corpus
 
 BUDGET = 16_000_000
@@ -66,9 +66,12 @@ class Typicality:
         centres, spreads, scores = _standardise(rungs, corpus.n_classes, features.width)
         return cls(features, profiles, log_lengths, centres, spreads, *_tail(scores))
 
-    def __call__(self, sequences: Spans, known: Integers, best: Integers) -> Floats:
-        """The share of class `best` expected to lie farther out; NaN where there is no word."""
-        deviations = _log_deviations(self.features, self.profiles, sequences, best)
+    def __call__(self, tallies: list[Tallies], known: Integers, best: Integers) -> Floats:
+        """The share of class `best` expected to lie farther out; NaN where there is no word.
+
+        The tallies are those of `features`.
+        """
+        deviations = _log_deviations(tallies, self.profiles, best)
         rung = np.interp(np.log(np.maximum(known, 1)), self.log_lengths, self._places)
         lower = rung.astype(np.intp)
         rung -= lower
@@ -109,11 +112,11 @@ Rung = tuple[Integers, Integers, Floats]
 
 
 def _log_deviations(
-    features: FeatureSet, profiles: tuple[Floats, ...], sequences: Spans, codes: Integers
+    tallies: list[Tallies], profiles: tuple[Floats, ...], codes: Integers
 ) -> Floats:
-    deviations = np.full(len(sequences), _FLOOR * features.width)
-    for part, profile in zip(features.parts, profiles, strict=True):
-        part.words.add_deviations(sequences, profile, codes, deviations)
+    deviations = np.full(len(codes), _FLOOR * sum(part.width for part in tallies))
+    for part, profile in zip(tallies, profiles, strict=True):
+        part.add_deviations(profile, codes, deviations)
     np.log(deviations, out=deviations)
     return deviations
 
@@ -166,7 +169,7 @@ def _held_out_deviations(
             places = long_enough.at_most(_PIECES_PER_RUNG, rng).windows(4 * length)
             places = places.at_most(_PIECES_PER_RUNG, rng)
             pieces = places.pieces(np.full(len(places), length), rng)
-            values = _log_deviations(features, profiles, pieces.sequences, pieces.codes)
+            values = _log_deviations(features.tallies(pieces.sequences), profiles, pieces.codes)
             usable = ~np.isnan(values) & (pieces.known > length // 2)
             parts.append((pieces.known[usable], pieces.codes[usable], values[usable]))
     rungs = [

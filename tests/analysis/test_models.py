@@ -51,7 +51,7 @@ def test_each_feature_scores_as_its_table_does(features):
     assert_scores_match_the_table("linear", features)
 
 
-@pytest.mark.parametrize("features", ["codon:frames", "rscu"])
+@pytest.mark.parametrize("features", ["codon:frames", "rscu", "canonical:5", "bases,kmer:5"])
 def test_a_diagonal_rule_scores_as_its_table_does(features):
     assert_scores_match_the_table("diaglinear", features)
 
@@ -154,3 +154,17 @@ def test_a_model_of_cds_codons_reads_only_the_genes():
     annotated = sd.train(records, labels(), features="codon:cds", method="linear").classify(records)
     bare = sd.train(genes, labels(), features="codon", method="linear").classify(genes)
     pd.testing.assert_frame_equal(annotated.drop(columns="length"), bare.drop(columns="length"))
+
+
+@pytest.mark.parametrize("features", ["codon:cds", "gc,codon:cds"])
+def test_whole_records_and_their_genes_score_as_their_table_does(features):
+    gene = SeqFeature(SimpleLocation(0, 99), type="CDS")
+    records = [
+        SeqRecord(Seq(each + "GC" * 50), name, features=[gene])
+        for name, each in sequences_of(TRAIN).items()
+    ]
+    table = sd.extract_features(records, features)
+    expected = sd.train(table, labels(), method="diaglinear").classify(table, scores=True)
+    trained = sd.train(records, labels(), features=features, method="diaglinear")
+    calls, posteriors = trained.classify(records, scores=True), expected.filter(regex="^p_")
+    np.testing.assert_allclose(calls[posteriors.columns], posteriors, rtol=1e-6)

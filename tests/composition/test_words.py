@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from seqdiscrim import DataError
+from seqdiscrim import DataError, simd
 from seqdiscrim.composition.features import FeatureSet
 from seqdiscrim.composition.kernels import CHUNK
 from seqdiscrim.composition.words import WordTable, count_by_class, in_single_precision, known_bases
 from seqdiscrim.formats.records import Spans
 
-NAMES = ["bases", "gc", "kmer:3", "canonical:5", "codon", "codon:3", "amino:2"]
+NAMES = ["bases", "bases:ATC", "gc", "kmer:3", "canonical:5", "codon", "codon:3", "amino:2"]
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def rng():
 @pytest.fixture(params=[0, 0.02])
 def sequences(rng, request):
     """Lengths around those of a vector and of a chunk, with and without ambiguous letters."""
-    lengths = np.array([*range(34), *range(CHUNK - 2, CHUNK + 7), 3 * CHUNK + 1])
+    lengths = np.array([*range(2 * simd.WORDS + 14), *range(CHUNK - 2, CHUNK + 7), 3 * CHUNK + 1])
     codes = rng.choice(5, lengths.sum(), p=[(1 - request.param) / 4] * 4 + [request.param])
     return Spans.end_to_end(codes.astype(np.uint8), lengths)
 
@@ -41,7 +41,7 @@ def test_summed_rows_are_counts_times_weights(sequences, rng, name, width, dtype
     np.testing.assert_allclose(sums, expected, atol=1e-10)
 
 
-@pytest.mark.parametrize("k", [1, 2, 8])
+@pytest.mark.parametrize("k", [1, 2, 4, 5, 7, 8])
 def test_a_table_with_a_row_for_every_word(sequences, rng, k):
     counts = FeatureSet.parse(f"kmer:{k}").table(sequences, counts=True)
     table = WordTable.zeros(k, 3)
@@ -55,17 +55,28 @@ def test_a_table_with_a_row_for_every_word(sequences, rng, k):
     np.testing.assert_array_equal(by_class, counts.T @ np.eye(3)[classes])
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "gc"])
+@pytest.mark.parametrize(
+    "name", [name for name in NAMES if name not in ("bases:ATC", "gc")] + ["amino"]
+)
 def test_deviations_follow_their_formula(sequences, rng, name):
     features = FeatureSet.parse(name)
     profiles, chosen = rng.random((2, 3, features.width)), rng.integers(2, size=len(sequences))
     found = np.zeros(len(sequences))
-    features.parts[0].words.add_deviations(sequences, profiles, chosen, found)
+    features.parts[0].words.tally(sequences).add_deviations(profiles, chosen, found)
     counts = features.table(sequences, counts=True)
     words = np.where(counts.any(axis=1), counts.sum(axis=1), np.nan)[:, None]
     mean, spread, sampling = profiles[chosen].transpose(1, 0, 2)
     expected = ((counts / words - mean) ** 2 / (spread + sampling / words)).sum(axis=1)
     np.testing.assert_allclose(found, expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 4, 8])
+@pytest.mark.parametrize("name", NAMES)
+def test_products_are_weights_times_frequencies(sequences, rng, name, rows):
+    features = FeatureSet.parse(name)
+    weights, found = rng.normal(size=(rows, features.width)), np.ones((rows, len(sequences)))
+    features.tallies(sequences)[0].add_products(weights, found)
+    np.testing.assert_allclose(found, 1 + weights @ features.table(sequences).T, atol=1e-12)
 
 
 def test_known_bases_are_the_unambiguous_ones(sequences):
@@ -81,4 +92,4 @@ def test_tables_that_do_not_fit_never_reach_a_kernel(sequences):
         WordTable(np.zeros(15), 1, 2)
     for shape in [(1, 3, 16), (2, 3, 15)]:
         with pytest.raises(DataError):
-            words.add_deviations(sequences, np.ones(shape), np.ones(n, int), np.zeros(n))
+            words.tally(sequences).add_deviations(np.ones(shape), np.ones(n, int), np.zeros(n))
