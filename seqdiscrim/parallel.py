@@ -17,7 +17,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BYTES_IN_FLIGHT = 32 << 20
-_MOST_ITEMS_IN_FLIGHT = 8
 _this_thread = threading.local()
 
 
@@ -37,8 +36,10 @@ class Workers(ExitStack):
         self.enter_context(_blas.on_one_thread())
         return self
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Yield `function(item)` in order, reading only a little ahead.
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 8
+    ) -> Iterator[Result]:
+        """Yield `function(item)` in order, reading at most `ahead` items ahead.
 
         Items with an `nbytes` count against a budget, so a chromosome is worked on alone.
         """
@@ -52,7 +53,7 @@ class Workers(ExitStack):
         if is_serial:
             yield from map(function, items)
             return
-        most = min(self.threads + 2, _MOST_ITEMS_IN_FLIGHT)
+        most = min(self.threads + 2, ahead)
         pending: deque[tuple[Future[Result], int]] = deque()
         for item in items:
             pending.append((self._pool.submit(function, item), _size(item)))
@@ -61,6 +62,25 @@ class Workers(ExitStack):
                 yield pending.popleft()[0].result()
         while pending:
             yield pending.popleft()[0].result()
+
+    def hand_over(
+        self, function: Callable[[Item], object], items: Iterable[Item], *, is_quick: bool
+    ) -> None:
+        """Call `function` on each item in turn, on another thread while this one makes the next.
+
+        Only this thread hears Ctrl-C, so it keeps any calls that are not sure to end soon.
+        """
+        if self.threads == 1 or not is_quick:
+            deque(map(function, items), maxlen=0)
+            return
+        running: deque[Future[object]] = deque()
+        with ThreadPoolExecutor(1) as thread:
+            for item in items:
+                if running:
+                    running.pop().result()
+                running.append(thread.submit(function, item))
+        if running:
+            running.pop().result()
 
     @functools.cached_property
     def _pool(self) -> ThreadPoolExecutor:

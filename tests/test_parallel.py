@@ -1,4 +1,6 @@
-"""Threads change no result, and BLAS gets its own back."""
+"""Threads change no result or order, and BLAS gets its own back."""
+
+import threading
 
 import numpy as np
 import pytest
@@ -33,3 +35,30 @@ def test_a_large_evaluation_is_the_same_on_any_threads(method, tmp_path):
         result.models[method].save(tmp_path / "model.npz")
         results.add(((tmp_path / "model.npz").read_bytes(), result.estimate().best.tobytes()))
     assert len(results) == 1
+
+
+@pytest.mark.parametrize("is_quick", [False, True])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_only_quick_calls_leave_the_thread_and_all_keep_their_order(threads, is_quick):
+    calls = []
+    Workers(threads).hand_over(
+        lambda item: calls.append((item, threading.current_thread())), range(99), is_quick=is_quick
+    )
+    stays = threads == 1 or not is_quick
+    assert [(item, thread is threading.current_thread()) for item, thread in calls] == [
+        (item, stays) for item in range(99)
+    ]
+
+
+@pytest.mark.parametrize("failing", [0, 4, 9])
+def test_a_call_that_fails_on_another_thread_is_the_last_and_is_heard(failing):
+    calls = []
+
+    def write(item):
+        calls.append(item)
+        if item == failing:
+            raise OSError("full")
+
+    with pytest.raises(OSError, match="full"):
+        Workers(2).hand_over(write, range(10), is_quick=True)
+    assert calls == list(range(failing + 1))

@@ -65,18 +65,18 @@ class Caller:
     def of_sequences(self, batch: RecordBatch) -> Calls:
         model, used = self.model, None
         sequences, law = model.judged(batch), model.require_sequences()
+        shared = model.shared_tallies(batch)
         if self.sequential is None:
-            tallies = law.features.tallies(sequences)
-            scores = model.scores(batch, tallies)
+            scores = model.scores(batch, shared)
         else:
             assert isinstance(model.rule, Blend)
             scores, sequences = read_until_sure(
                 model.rule, sequences, self.policy, self.sequential, self.min_length
             )
-            tallies, used = law.features.tallies(sequences), sequences.lengths
+            used = sequences.lengths
         best, posteriors = self.policy.choose(scores)
         known = batch.known if sequences is batch.sequences else known_bases(sequences)
-        typicality = law(tallies, known, best)
+        typicality = law(shared or law.features.tallies(sequences), known, best)
         calls = self.judge(best, posteriors, typicality)
         calls.status[(known < self.min_length) | np.isnan(typicality)] = TOO_SHORT
         distances = None

@@ -22,6 +22,8 @@ from seqdiscrim.formats.writers import open_table
 from seqdiscrim.parallel import Workers
 
 Result = TypeVar("Result")
+_Encoded = tuple[Any, Pieces, tuple[int, Floats] | None]
+"""A batch's share of the calls, the split files and the summary."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,17 +120,21 @@ def classify_to_files(
         if split is not None:
             files.enter_context(split)
 
-        def encode(called: Called) -> tuple[Any, Pieces, tuple[int, Floats] | None]:
+        def encode(called: Called) -> _Encoded:
             records = split.encode(called.batch, called.verdicts) if split and called.batch else []
             return table.encode(called.rows), records, tally.of(called) if is_tallied else None
 
-        for rows, records, counts in call_all(caller, inputs, workers, encode, split is not None):
+        def write(encoded: _Encoded) -> None:
+            rows, records, counts = encoded
             with suppress(*tolerated):
                 table.write(rows)
             if counts is not None:
                 tally.add(*counts)
             if split is not None:
                 split.write(records)
+
+        batches = call_all(caller, inputs, workers, encode, split is not None)
+        workers.hand_over(write, batches, is_quick=table.is_quick)
         if summary is not None:
             summary.write(summary.encode(tally.rows(inputs)))
     if caller.sequential is not None:

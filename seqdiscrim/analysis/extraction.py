@@ -62,8 +62,8 @@ def write_features(
             cells = chosen.table(batch.sequences, batch.coding, counts=counts)
             return table.encode(Rows(batch.ids, cells))
 
-        for encoded in workers.map(encode, _batches(inputs, chosen, workers)):
-            table.write(encoded)
+        encoded = workers.map(encode, _batches(inputs, chosen, workers))
+        workers.hand_over(table.write, encoded, is_quick=table.is_quick)
 
 
 def _batches(inputs: Inputs, features: FeatureSet, workers: Workers) -> Iterator[Numbered]:

@@ -72,12 +72,16 @@ class Fitted:
         """What `auto` and typicality read: a record's codons where the features ask for them."""
         return batch.coding if self.needs_cds and batch.coding is not None else batch.sequences
 
-    def scores(self, batch: RecordBatch, tallies: list[Tallies] | None = None) -> Floats:
-        """`tallies` are those that typicality reads, which may spare a linear rule its own."""
+    def shared_tallies(self, batch: RecordBatch) -> list[Tallies] | None:
+        """The counts that typicality reads, if `scores` can use them too."""
+        if not self._shares_tallies:
+            return None
+        return self.require_sequences().features.tallies(self.judged(batch))
+
+    def scores(self, batch: RecordBatch, shared: list[Tallies] | None = None) -> Floats:
         if not isinstance(self.rule, Discriminant):
             return self.rule.scores(self.judged(batch))
         if self._linear_form is not None:
-            shared = tallies if self._shares_tallies else None
             return self._linear_form.scores(batch.sequences, batch.coding, shared)
         return self.rule.scores(self.table(batch))
 
@@ -138,7 +142,9 @@ class Fitted:
 
     @cached_property
     def _shares_tallies(self) -> bool:
-        """Whether the rule and typicality count the same words of the same sequences."""
+        """Whether a linear rule and typicality count the same words of the same sequences."""
+        if not isinstance(self.rule, Discriminant) or self._linear_form is None:
+            return False
         assert isinstance(self.features, FeatureSet)
         own, judged = self.features.parts, self.require_sequences().features.parts
         are_alike = [part.name for part in own] == [part.name for part in judged]

@@ -21,6 +21,7 @@ MAX_RECORD_BYTES = 4_000_000_000
 """Word counts are 32-bit."""
 RECORD_TOO_LONG = f"a record is longer than the limit of {MAX_RECORD_BYTES:,} bytes"
 
+_BLOCKS_AHEAD = 4  # So many threads scan as fast as one can read.
 _CAUSES = {
     Fault.NO_HEADER: "a header should start here, but the line starts with {character}",
     Fault.NO_ID: "the header has no id",
@@ -75,7 +76,7 @@ def read_fastx(
 
     scan = functools.partial(_scan, source=source, mark=mark, keep_text=keep_text)
     blocks = iter(_BlockCutter(stream, head, source, mark).next_block, None)
-    yield from filter(len, map(number_lines, workers.map(scan, blocks)))
+    yield from filter(len, map(number_lines, workers.map(scan, blocks, _BLOCKS_AHEAD)))
     if not has_letters:
         logging.getLogger(__name__).warning(
             "%s holds no sequence; each must start on the line below its header", source

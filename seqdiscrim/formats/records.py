@@ -147,7 +147,9 @@ class RecordBatch:
 
     @property
     def nbytes(self) -> int:
-        return int(self.lengths.sum())
+        """What working on it takes. A text is held as read, as scanned and as sorted for output."""
+        kept = (texts for texts in (self.texts, self.mate_texts) if texts is not None)
+        return int(self.lengths.sum() + 3 * sum(texts.lengths.sum() for texts in kept))
 
     def split(self, most_records: int) -> Iterator["RecordBatch"]:
         if len(self) <= most_records:

@@ -21,6 +21,8 @@ class TableWriter(NamedTuple):
 
     encode: Callable[[Rows], Any]
     write: Callable[[Any], object]
+    is_quick: bool = False
+    """Whether `write` is sure to end soon. A pipe can block, and a row group takes seconds."""
 
 
 def table_suffix(path: PathLike, is_numeric: bool = False) -> str:
@@ -68,7 +70,7 @@ def _text(stream: BinaryIO, encoder: TextEncoder) -> Iterator[TableWriter]:
             stream.write(waiting.pop())
         stream.write(memoryview(text))
 
-    yield TableWriter(encoder, write)
+    yield TableWriter(encoder, write, stream.seekable())
     write(b"")
 
 

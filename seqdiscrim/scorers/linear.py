@@ -62,7 +62,8 @@ class LinearForm:
             sums, words = table.sums(part.source(sequences, coding), part.words.frame)
             if part.words.skips_some:
                 words = words - sums[:, c].astype(int)
-            scores = scores + np.divide(sums.T[:c], np.maximum(words, 1.0), order="C")
+            means = np.divide(sums.T[:c], np.maximum(words, 1.0), order="C")
+            scores = np.add(means, scores, out=means)
         return scores.T
 
     @cached_property
