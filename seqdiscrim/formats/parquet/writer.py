@@ -95,6 +95,14 @@ class ParquetWriter(ExitStack):
         if strip.columns.start == 0:
             ids = Spans.concatenate(self._ids).to_arrow()
             table = table.add_column(0, self._schema.id_name, ids)
+        # Frequencies repeat, but ids and posteriors would fill a dictionary slowly, for no gain.
+        repeating = [
+            column.name
+            for column in schema.columns
+            if column.kind is not float or self._schema.is_numeric
+        ]
         file = pa.BufferOutputStream()
-        parquet.write_table(table, file, store_schema=False, write_page_index=False)
+        parquet.write_table(
+            table, file, use_dictionary=repeating, store_schema=False, write_page_index=False
+        )
         return bytes(file.getvalue())
