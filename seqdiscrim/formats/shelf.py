@@ -45,12 +45,16 @@ class Shelf:
             return self._mapped(
                 np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())
             )
-        return np.frombuffer(b"".join(self.bytes_of_runs(starts, stops)), self.dtype)
+        return np.frombuffer(self.bytes_of_runs(starts, stops), self.dtype)
 
-    def bytes_of_runs(self, starts: Integers, stops: Integers) -> list[bytes]:
+    def bytes_of_runs(self, starts: Integers, stops: Integers) -> bytes:
+        """End to end. Runs that adjoin take one read."""
+        is_first = np.ones(len(starts), bool)
+        is_first[1:] = starts[1:] != stops[:-1]
+        starts, stops = starts[is_first], stops[np.roll(is_first, -1)]
         file, size = self._file._file, self.dtype.itemsize
         seeks, counts = map(file.seek, (starts * size).tolist()), ((stops - starts) * size).tolist()
-        return [file.read(count) for _, count in zip(seeks, counts, strict=True)]
+        return b"".join([file.read(count) for _, count in zip(seeks, counts, strict=True)])
 
     def run(self, start: int, stop: int) -> NDArray[Any]:
         """As a slice, it may reach past the end."""
@@ -88,4 +92,6 @@ class SpanShelf:
         if len(distinct) and distinct[-1] >= len(self._borders) - 1:
             raise IndexError(f"no string {distinct[-1]}")
         starts, stops = self._borders.runs(distinct, distinct + 2).reshape(-1, 2).T
-        return list(map(self._text.bytes_of_runs(starts, stops).__getitem__, places.tolist()))
+        text, borders = self._text.bytes_of_runs(starts, stops), np.cumsum(stops - starts).tolist()
+        items = [text[start:stop] for start, stop in pairwise([0, *borders])]
+        return list(map(items.__getitem__, places.tolist()))
