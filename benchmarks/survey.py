@@ -6,6 +6,7 @@ Whole processes give their peak memory too. There are no peers here: it shows wh
 """
 
 import argparse
+import functools
 import os
 import shutil
 import sys
@@ -45,6 +46,12 @@ class Survey:
             "`--paired`, {:,} pairs",
             2_000_000,
             lambda n: classify(reads(n), reads(n), "--paired"),
+        )
+        heaviest = "--paired", "--scores", "--split-dir", self.scratch / "split", "--threads", "64"
+        yield (
+            "`--paired --scores --split-dir --threads 64` to `.parquet`, {:,} pairs",
+            2_000_000,
+            lambda n: classify(reads(n), reads(n), *heaviest, output="out.parquet"),
         )
         yield "GenBank, {} × 4.6 Mb", 10, lambda n: classify(self.inputs.genbank(n))
 
@@ -182,7 +189,7 @@ class Survey:
 
     def _classifier(self, task: str, *options: str) -> Callable[..., Cost]:
         model = self.inputs.model(task, *options)
-        return lambda *arguments: self._command("classify", *arguments, "-m", model)
+        return functools.partial(self._command, "classify", "-m", model)
 
     def _command(self, *arguments: object, output: str = "out.tsv") -> Cost:
         self._clear()
