@@ -50,7 +50,10 @@ def test_the_joined_file_is_the_one_that_arrow_writes_whole(width, tmp_path, mon
     assert sorted(path.name for path in tmp_path.iterdir()) == ["1.parquet", "2.parquet"]
 
     whole = io.BytesIO()
-    parquet.write_table(expected, whole, GROUP_ROWS, store_schema=False, write_page_index=False)
+    # Ids have no dictionary, and fractions have one only in a table of nothing but numbers.
+    repeating = [f"c{place}" for place in range(width) if place % 3 or width == 1]
+    options = {"use_dictionary": repeating, "store_schema": False, "write_page_index": False}
+    parquet.write_table(expected, whole, GROUP_ROWS, **options)
     ours, arrows = parquet.ParquetFile(tmp_path / "1.parquet"), parquet.ParquetFile(whole)
     assert ours.read().equals(expected)
     assert ours.schema.equals(arrows.schema)
