@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BYTES_IN_FLIGHT = 32 << 20
+_ITEMS_AHEAD = 8
 _this_thread = threading.local()
 
 
@@ -37,7 +38,7 @@ class Workers(ExitStack):
         return self
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 8
+        self, function: Callable[[Item], Result], items: Iterable[Item], ahead: int = _ITEMS_AHEAD
     ) -> Iterator[Result]:
         """Yield `function(item)` in order, reading at most `ahead` items ahead.
 
@@ -71,7 +72,8 @@ class Workers(ExitStack):
         Only this thread hears Ctrl-C, so it keeps any calls that are not sure to end soon.
         """
         if self.threads == 1 or not is_quick:
-            deque(map(function, items), maxlen=0)
+            for item in items:
+                function(item)
             return
         running: deque[Future[object]] = deque()
         with ThreadPoolExecutor(1) as thread:

@@ -26,7 +26,7 @@ from tests.analysis.examples import (
     sequences_of,
 )
 
-# Short reads are scored word by word, and long records from their counts.
+# Reads that are short for their features are scored word by word, and the rest from their counts.
 READS = {f"read{i}": dna(20, seed=i) + "N" * (i % 3) + dna(15, seed=[i, 1]) for i in range(30)}
 LONG = {f"long{i}": dna(20_000, seed=i) for i in range(3)}
 
