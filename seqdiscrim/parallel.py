@@ -70,17 +70,18 @@ class Workers(ExitStack):
         """Call `function` on each item in turn, on another thread while this one makes the next.
 
         Only this thread hears Ctrl-C, so it keeps any calls that are not sure to end soon.
+        It keeps those of large items too, so that no two such items are in memory at once.
         """
-        if self.threads == 1 or not is_quick:
-            for item in items:
-                function(item)
-            return
-        running: deque[Future[object]] = deque()
-        with ThreadPoolExecutor(1) as thread:
+        running: list[Future[object]] = []
+        with ThreadPoolExecutor(1) as thread:  # It starts with the first call that it is given.
             for item in items:
                 if running:
                     running.pop().result()
-                running.append(thread.submit(function, item))
+                if is_quick and self.threads > 1 and _size(item) <= _BYTES_IN_FLIGHT:
+                    running.append(thread.submit(function, item))
+                else:
+                    function(item)
+                del item  # Or it would stay in memory while the next one is made.
         if running:
             running.pop().result()
 

@@ -16,14 +16,12 @@ from seqdiscrim.composition.features import FeatureSet
 from seqdiscrim.errors import UsageError
 from seqdiscrim.formats.records import RecordBatch, Spans
 from seqdiscrim.formats.rows import Column, Rows, Schema
-from seqdiscrim.formats.split import Pieces, SplitWriter
+from seqdiscrim.formats.split import Piece, SplitWriter
 from seqdiscrim.formats.streams import Compression, PathLike, refuse_overwriting
 from seqdiscrim.formats.writers import open_table
 from seqdiscrim.parallel import Workers
 
 Result = TypeVar("Result")
-_Encoded = tuple[Any, Pieces, tuple[int, Floats] | None]
-"""A batch's share of the calls, the split files and the summary."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +90,18 @@ class Outputs(NamedTuple):
     split_compression: Compression | None
 
 
+class _Encoded(NamedTuple):
+    """A batch's share of the calls, the split files and the summary."""
+
+    rows: Any
+    records: list[Piece]
+    counts: tuple[int, Floats] | None
+
+    @property
+    def nbytes(self) -> int:
+        return sum(len(piece.data) for piece in self.records)
+
+
 def classify_to_files(
     caller: Caller,
     inputs: Inputs,
@@ -122,7 +132,8 @@ def classify_to_files(
 
         def encode(called: Called) -> _Encoded:
             records = split.encode(called.batch, called.verdicts) if split and called.batch else []
-            return table.encode(called.rows), records, tally.of(called) if is_tallied else None
+            counts = tally.of(called) if is_tallied else None
+            return _Encoded(table.encode(called.rows), records, counts)
 
         def write(encoded: _Encoded) -> None:
             rows, records, counts = encoded

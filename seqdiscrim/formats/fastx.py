@@ -14,6 +14,7 @@ from seqdiscrim.errors import FormatError
 from seqdiscrim.formats import scanner
 from seqdiscrim.formats.records import RecordBatch, Spans
 from seqdiscrim.formats.scanner import PADDING, Fault
+from seqdiscrim.formats.shelf import shelved_copy
 from seqdiscrim.parallel import Workers
 
 BLOCK_BYTES = 2 << 20
@@ -140,18 +141,18 @@ class _BlockCutter:
 
 def _scan(block: _Block, source: str, mark: int, keep_text: bool) -> _Scanned:
     text, end = block.text, block.nbytes
-    out = np.empty_like(text) if keep_text else text
+    kept = shelved_copy(text) if keep_text else None  # The scan writes over `text`.
     fields = np.empty((scanner.N_FIELDS, scanner.count_marks(text, end, mark)), np.int64)
-    fault, byte, records, lines, foreign = scanner.scan_records(text, end, mark, out, fields)
-    ids = Spans(out, fields[scanner.ID_START], fields[scanner.SEQUENCE_START])
+    fault, byte, records, lines, foreign = scanner.scan_records(text, end, mark, fields)
+    ids = Spans(text, fields[scanner.ID_START], fields[scanner.SEQUENCE_START])
     if fault != Fault.NONE:
         record_id = ids[records : records + 1].decode()[0] if "{id}" in _CAUSES[fault] else ""
         return _Scanned(describe_fault(fault, byte, record_id), lines, foreign)
     texts = None
-    if keep_text:
-        if text[end - 2] in (scanner.LF, scanner.CR) and text[end] == 0:
+    if kept is not None:
+        if kept[end - 2] in (scanner.LF, scanner.CR) and kept[end] == 0:
             end -= 1  # The file had its own last line end.
         borders = np.append(fields[scanner.TEXT_START, :records], end)
-        texts = Spans(text, borders[:-1], borders[1:])
-    batch = batch_from_fields(source, ids[:records], out, fields[:, :records], texts=texts)
+        texts = Spans(kept, borders[:-1], borders[1:])
+    batch = batch_from_fields(source, ids[:records], text, fields[:, :records], texts=texts)
     return _Scanned(batch, lines, foreign)

@@ -152,11 +152,11 @@ class RecordBatch:
         return int(self.lengths.sum() + 3 * sum(texts.lengths.sum() for texts in kept))
 
     def split(self, most_records: int) -> Iterator["RecordBatch"]:
+        """The iterator does not keep alive a batch that it has passed on whole."""
         if len(self) <= most_records:
-            yield self
-        else:
-            size = -(-len(self) // -(-len(self) // most_records))
-            yield from (self[first : first + size] for first in range(0, len(self), size))
+            return map(list.pop, [[self]])
+        size = -(-len(self) // -(-len(self) // most_records))
+        return (self[first : first + size] for first in range(0, len(self), size))
 
     def headers(self) -> list[str]:
         """Each record's header line, without its mark. Needs `texts`."""

@@ -63,8 +63,8 @@ def count_marks(text: Bytes, end: int, mark: int) -> int:
 
 
 @kernel
-def scan_records(text: Bytes, end: int, mark: int, out: Bytes, fields: Integers) -> Outcome:
-    """Scan whole records that start with `mark`. `fields` needs a column for each mark."""
+def scan_records(text: Bytes, end: int, mark: int, fields: Integers) -> Outcome:
+    """Scan, in place, whole records that start with `mark`. `fields` has a column a mark."""
     at, written, records, line, foreign = PADDING, 0, 0, 0, 0
     while True:
         at, line = _skip_filler(text, at, end, line)
@@ -77,14 +77,14 @@ def scan_records(text: Bytes, end: int, mark: int, out: Bytes, fields: Integers)
         header_line, header_end = line, _line_end(text, at)
         if header_end - at > MAX_HEADER_BYTES:
             return Fault.LONG_HEADER, 0, records, line, foreign
-        written = _copy_id(text, at + 1, out, written)
+        written = _copy_id(text, at + 1, text, written)
         fields[SEQUENCE_START, records] = written
         if written == fields[ID_START, records]:
             return Fault.NO_ID, 0, records, line, foreign
 
         stop_mark = FASTA_MARK if mark == FASTA_MARK else QUALITY_MARK
         fault, at, written, line, characters, strange = _decode(
-            text, header_end, end, stop_mark, out, written, line, fields, records
+            text, header_end, end, stop_mark, text, written, line, fields, records
         )
         if fault != Fault.NONE:
             return (

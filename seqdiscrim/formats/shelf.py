@@ -4,18 +4,27 @@ import io
 import weakref
 from collections.abc import Iterator
 from itertools import pairwise
-from tempfile import SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from seqdiscrim.arrays import Integers
+from seqdiscrim.arrays import Bytes, Integers
 from seqdiscrim.formats.records import Spans
 
 _BYTES_IN_MEMORY = 8 << 20
 _WINDOW_BYTES = 16 << 20
 _RUNS_WORTH_A_WINDOW = 100
+
+
+def shelved_copy(text: Bytes) -> Bytes:
+    """A large one is mapped from a file, and so takes no memory until it is read."""
+    if len(text) <= _BYTES_IN_MEMORY:
+        return text.copy()
+    with TemporaryFile() as file:
+        file.write(text.data)
+        return np.asarray(np.memmap(file, np.uint8))
 
 
 class Shelf:

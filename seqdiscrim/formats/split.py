@@ -7,13 +7,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqdiscrim.arrays import Integers
 from seqdiscrim.errors import UsageError
-from seqdiscrim.formats.records import RecordBatch
+from seqdiscrim.formats.records import RecordBatch, Spans
 from seqdiscrim.formats.streams import (
     COMPRESSIONS,
     Compression,
@@ -26,9 +26,16 @@ _FORMATS = {ord(">"): ".fasta", ord("@"): ".fastq"}
 _MATES = (".R1", ".R2")
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 _LONGEST_STEM = 50  # In characters, each of which may take four bytes of the 255.
+_MOST_BYTES_COPIED = 32 << 20
 
-Pieces = list[tuple[int, str, Any]]
-"""Each is a class, the end of its file's name, and bytes to append."""
+
+class Piece(NamedTuple):
+    """Bytes to append to the file of class `code` whose name has that `ending`."""
+
+    code: int
+    ending: str
+    data: Any
+    is_ready: bool  # Or it is still to be compressed.
 
 
 class SplitWriter(ExitStack):
@@ -53,32 +60,43 @@ class SplitWriter(ExitStack):
         for mate, suffix in itertools.product(("", *_MATES), _FORMATS.values()):
             yield from self._paths(mate + suffix)
 
-    def encode(self, batch: RecordBatch, classes: Integers) -> Pieces:
+    def encode(self, batch: RecordBatch, classes: Integers) -> list[Piece]:
         """Safe on threads."""
-        order = np.argsort(classes, kind="stable")
-        present, counts = np.unique(classes, return_counts=True)
         mates = _MATES if batch.mate_texts is not None else ("",)
-        pieces = []
+        pieces: list[Piece] = []
         for mate, texts in zip(mates, (batch.texts, batch.mate_texts), strict=False):
             assert texts is not None
-            packed = texts[order].compact()
-            ending = mate + _FORMATS[packed.data[0]]
-            runs = np.split(packed.data, packed.stops[np.cumsum(counts)[:-1] - 1])
-            pieces += [
-                (code, ending, self._compress(run.data))
-                for code, run in zip(present.tolist(), runs, strict=True)
-            ]
+            pieces += self._pieces(texts, classes, mate + _FORMATS[texts.data[texts.starts[0]]])
         return pieces
 
-    def write(self, pieces: Pieces) -> None:
-        for code, ending, data in pieces:
+    def write(self, pieces: list[Piece]) -> None:
+        for code, ending, data, is_ready in pieces:
             with self._drafts_for(ending)[code].open("ab") as file:
-                file.write(data)
+                if is_ready:
+                    file.write(data)
+                else:
+                    for first in range(0, len(data), _MOST_BYTES_COPIED):
+                        file.write(self._compress(data[first : first + _MOST_BYTES_COPIED]))
 
     def __exit__(self, *details: Any) -> Any:
         if details[0] is None and not self._drafts:
             self._drafts_for(".fasta")
         return super().__exit__(*details)
+
+    def _pieces(self, texts: Spans, classes: Integers, ending: str) -> Iterator[Piece]:
+        """A piece for each class. A chromosome's text is left unread until its codes are freed."""
+        is_long = texts.lengths > _MOST_BYTES_COPIED
+        borders = np.flatnonzero(is_long | np.roll(is_long, 1))
+        for first, stop in itertools.pairwise(np.union1d(borders, [0, len(texts)]).tolist()):
+            if is_long[first]:
+                text = texts.data[texts.starts[first] : texts.stops[first]]
+                yield Piece(int(classes[first]), ending, text.data, False)
+                continue
+            packed = texts[first + np.argsort(classes[first:stop], kind="stable")].compact()
+            present, counts = np.unique(classes[first:stop], return_counts=True)
+            runs = np.split(packed.data, packed.stops[np.cumsum(counts)[:-1] - 1])
+            for code, run in zip(present.tolist(), runs, strict=True):
+                yield Piece(code, ending, self._compress(run.data), True)
 
     def _drafts_for(self, ending: str) -> list[Path]:
         if ending not in self._drafts:

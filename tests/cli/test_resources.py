@@ -48,3 +48,19 @@ def test_what_cannot_fit_is_refused_before_it_is_allocated(run, arguments, statu
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
+
+
+def peak_of(run, command):
+    run(command)  # Compiling takes memory too.
+    tracemalloc.start()
+    try:
+        run(command)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_splitting_holds_one_chromosome_once(run):
+    length = 40_000_000
+    write_fasta("long.fa", dict.fromkeys("ab", "AACG" * (length // 4)))
+    assert peak_of(run, "classify long.fa --split-dir split -o calls.tsv -t 2") < 1.5 * length

@@ -11,6 +11,7 @@ from xopen import xopen
 
 import seqdiscrim as sd
 from seqdiscrim.composition.features import FeatureSet
+from seqdiscrim.formats import shelf, split
 from seqdiscrim.formats.pairs import join_mates
 from seqdiscrim.formats.sequences import read_sequences
 from seqdiscrim.formats.split import file_stems
@@ -57,6 +58,15 @@ def test_mates_out_of_step_are_refused(mates, changed, kept, cause):
         sd.load().classify(list(mates), paired=True)
 
 
+@pytest.fixture(params=["short", "some long", "all long"])
+def record_sizes(request, monkeypatch):
+    """Treat reads as chromosomes are treated."""
+    if request.param != "short":
+        monkeypatch.setattr(shelf, "_BYTES_IN_MEMORY", 100)
+        monkeypatch.setattr(split, "_MOST_BYTES_COPIED", 120 if "some" in request.param else 10)
+
+
+@pytest.mark.usefixtures("record_sizes")
 @pytest.mark.parametrize("paired", [False, True])
 @pytest.mark.parametrize("compression", [None, "gz", "bz2", "xz", "zst"])
 def test_each_record_goes_unchanged_to_its_class(mates, paired, compression, tmp_path):

@@ -23,7 +23,7 @@ def planted_overruns_are_caught():
     fields, spare = np.zeros((scanner.N_FIELDS, 1), np.int64), np.zeros(500, np.uint8)
     numbers = np.zeros(8, np.int64)
     overruns = [
-        lambda: scanner.scan_records(text, 167, ord(">"), spare[:110], fields),
+        lambda: scanner.scan_records(text[:180], 167, ord(">"), fields),
         lambda: kernels.count_known(spare, numbers[:2], numbers[:2], numbers[4:5]),
     ]
     for overrun in overruns:
