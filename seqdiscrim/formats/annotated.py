@@ -1,6 +1,7 @@
 """GenBank and EMBL, through Biopython, with errors where it would only warn."""
 
 import io
+import string
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,26 +10,34 @@ from seqdiscrim.errors import FormatError
 from seqdiscrim.formats.in_memory import Entry, entry_from
 
 GENBANK_START, EMBL_START = "LOCUS ", "ID   "
+_SEQUENCE_STARTS = "ORIGIN", "SQ   "
+_LAYOUT = string.digits + string.whitespace
+_LAYOUT_BYTES, _UPPER_CASE = _LAYOUT.encode(), bytes(range(256)).upper()
 _FATAL_WARNINGS = "Premature end|Expected sequence length"
 
 
 def read_annotated(lines: Iterable[str], source: str, coding: bool) -> Iterator[Entry]:
-    """Records are split here, so that an error can name a line and a cut file cannot pass."""
+    """Records are split here, so that an error can name a line and a cut file cannot pass.
+
+    Their letters are gathered here too: Biopython would hold a chromosome over ten times.
+    """
     record: list[str] = []
-    first_line = 0
+    letters, is_in_sequence, first_line = io.BytesIO(), False, 0
     for number, line in enumerate(lines, 1):
-        if record:
+        if is_in_sequence and line[0] in _LAYOUT:
+            letters.write(line.encode().translate(_UPPER_CASE, _LAYOUT_BYTES))
+        elif record:
             if line.startswith("//"):
-                parsed = _parse("".join([*record, "//\n"]), source, first_line, coding)
-                yield entry_from(parsed.id, parsed, source, coding, first_line)
-                record = []
+                yield _entry(record, letters.getvalue(), source, first_line, coding)
+                record, letters, is_in_sequence = [], io.BytesIO(), False
             elif line.startswith((GENBANK_START, EMBL_START)):
                 break
             elif not line.isspace():
                 record.append(line)
+                is_in_sequence |= line.startswith(_SEQUENCE_STARTS)
         elif (line := line.lstrip("\ufeff")).startswith((GENBANK_START, EMBL_START)):
             record, first_line = [line], number
-        elif line.lstrip().startswith((">", "ORIGIN", "SQ   ", "//")) or _is_cut_start(line):
+        elif line.lstrip().startswith((">", *_SEQUENCE_STARTS, "//")) or _is_cut_start(line):
             raise FormatError(source, "this line belongs to no GenBank or EMBL record", number)
     if record:
         raise FormatError(source, "the record has no closing '//'; it is cut short", first_line)
@@ -36,6 +45,20 @@ def read_annotated(lines: Iterable[str], source: str, coding: bool) -> Iterator[
 
 def _is_cut_start(line: str) -> bool:
     return bool(line) and (GENBANK_START.startswith(line) or EMBL_START.startswith(line))
+
+
+def _entry(record: list[str], letters: bytes, source: str, line: int, coding: bool) -> Entry:
+    from Bio.Seq import Seq
+
+    parsed = _parse("".join([*record, "//\n"]), source, line, coding)
+    if letters:
+        if len(parsed) not in (0, len(letters)):  # Without letters, it has the length it states.
+            cause = (
+                f"the record states the length {len(parsed):,}, but has {len(letters):,} letters"
+            )
+            raise FormatError(source, cause, line)
+        parsed.seq = Seq(letters)
+    return entry_from(parsed.id, parsed, source, coding, line)
 
 
 def _parse(text: str, source: str, line: int, coding: bool) -> Any:

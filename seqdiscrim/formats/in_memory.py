@@ -1,5 +1,6 @@
 """Batches from sequences that are Python objects: strings, and Biopython's records."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from itertools import islice
 from operator import length_hint
@@ -11,6 +12,7 @@ from seqdiscrim.arrays import Bytes, Integers
 from seqdiscrim.errors import FormatError, UsageError
 from seqdiscrim.formats import fastx, scanner
 from seqdiscrim.formats.records import RecordBatch, Spans
+from seqdiscrim.formats.shelf import shelved_copy
 
 Item = TypeVar("Item")
 
@@ -58,7 +60,7 @@ def batches_from_objects(
     """Without `ids`, a record has its own id, and what has none is numbered from 1."""
     decoder, done = _Decoder(source), 0
     keys = None if ids is None else map(str, ids)
-    for group in _groups(iter(sequences), length_hint):
+    for group in _groups(iter(sequences), length_hint, _MOST_AT_ONCE):
         names = None if keys is None else list(islice(keys, len(group)))
         if not (coding or keep_text) and set(map(type, group)) == {str}:
             spans = _numbers(done + 1, len(group)) if names is None else Spans.of_text(names)
@@ -76,16 +78,18 @@ def batches_from_entries(
     entries: Iterator[Entry], source: str, keep_text: bool
 ) -> Iterator[RecordBatch]:
     decoder = _Decoder(source)
-    for group in _groups(entries, lambda entry: len(entry.letters)):
+    for group in _groups(entries, lambda entry: len(entry.letters), 1):
         yield decoder.of_entries(group, keep_text)
     fastx.report_foreign_letters(source, decoder.foreign)
 
 
-def _groups(items: Iterator[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """About a block of sequence at a time."""
+def _groups(
+    items: Iterator[Item], size_of: Callable[[Item], int], step: int
+) -> Iterator[list[Item]]:
+    """About a block of sequence at a time, taking up to `step` items between checks of the size."""
     group: list[Item] = []
     size = 0
-    while more := list(islice(items, min(len(group) + 1, _MOST_AT_ONCE))):
+    while more := list(islice(items, min(len(group) + 1, step))):
         group += more
         size += sum(map(size_of, more)) + _ITEM_BYTES * len(more)
         if size >= fastx.BLOCK_BYTES:
@@ -123,9 +127,10 @@ class _Decoder:
 
     def of_entries(self, entries: list[Entry], keep_text: bool) -> RecordBatch:
         ids = Spans.of_text([entry.id for entry in entries])
+        texts = _as_fasta(entries) if keep_text else None
 
         def decode(sequences: list[bytes]) -> tuple[Bytes, Integers, int]:
-            text = b"\n".join([_SLACK.encode(), *sequences, _SLACK.encode()])
+            text = bytearray(b"\n").join([_SLACK.encode(), *sequences, _SLACK.encode()])
             return self._decode(text, sequences, ids, entries)
 
         codes, fields, foreign = decode([entry.letters for entry in entries])
@@ -134,19 +139,22 @@ class _Decoder:
         if entries[0].coding is not None:
             codons, spans, _ = decode([entry.coding or b"" for entry in entries])
             coding = Spans(codons, spans[scanner.SEQUENCE_START], spans[scanner.SEQUENCE_STOP])
-        texts = Spans.of([_as_fasta(entry) for entry in entries]) if keep_text else None
         return fastx.batch_from_fields(self._source, ids, codes, fields, coding=coding, texts=texts)
 
     def _decode(
-        self, text: bytes, sequences: Sequence[Sized], ids: Spans, entries: Sequence[Entry] = ()
+        self,
+        text: bytes | bytearray,
+        sequences: Sequence[Sized],
+        ids: Spans,
+        entries: Sequence[Entry] = (),
     ) -> tuple[Bytes, Integers, int]:
         lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
         if lengths.max() > fastx.MAX_RECORD_BYTES:
             raise FormatError(self._source, fastx.RECORD_TOO_LONG)
-        codes = np.empty(len(text), np.uint8)
         fields = np.empty((scanner.N_FIELDS, len(sequences)), np.int64)
         stops = scanner.PADDING + np.cumsum(lengths + 1)
         letters = np.frombuffer(text, np.uint8)
+        codes = letters if letters.flags.writeable else np.empty_like(letters)
         fault, byte, record, _, foreign = scanner.scan_bare(letters, stops, codes, fields)
         if fault != scanner.Fault.NONE:
             cause = fastx.describe_fault(fault, byte, ids[record : record + 1].decode()[0])
@@ -179,7 +187,12 @@ def _whole_codons(feature: Any, sequence: Any) -> bytes:
     return gene[: len(gene) - len(gene) % 3]
 
 
-def _as_fasta(entry: Entry) -> bytes:
-    header = " ".join(f">{entry.id} {entry.description}".split()).encode()
-    starts = range(0, len(entry.letters), _LINE_WIDTH)
-    return b"\n".join([header, *(entry.letters[at : at + _LINE_WIDTH] for at in starts), b""])
+def _as_fasta(entries: list[Entry]) -> Spans:
+    text, borders = io.BytesIO(), [0]
+    for entry in entries:
+        text.write(" ".join(f">{entry.id} {entry.description}".split()).encode() + b"\n")
+        starts = range(0, len(entry.letters), _LINE_WIDTH)
+        text.writelines(entry.letters[at : at + _LINE_WIDTH] + b"\n" for at in starts)
+        borders.append(text.tell())
+    data = shelved_copy(np.frombuffer(text.getbuffer(), np.uint8))
+    return Spans.end_to_end(data, np.diff(borders))

@@ -64,3 +64,15 @@ def test_splitting_holds_one_chromosome_once(run):
     length = 40_000_000
     write_fasta("long.fa", dict.fromkeys("ab", "AACG" * (length // 4)))
     assert peak_of(run, "classify long.fa --split-dir split -o calls.tsv -t 2") < 1.5 * length
+
+
+def test_genbank_chromosomes_are_held_one_at_a_time_and_only_twice(run):
+    def record(rows):
+        lines = (f"{60 * row + 1:9}{' aacgaacgtt' * 6}\n" for row in range(rows))
+        locus = f"LOCUS       a {60 * rows:26} bp    DNA     linear   SYN 01-JAN-2020"
+        return f"{locus}\nORIGIN\n{''.join(lines)}//\n"
+
+    rows = 150_000
+    Path("long.gb").write_text(3 * record(1) + 2 * record(rows))
+    peak = peak_of(run, "classify long.gb --split-dir split -o calls.tsv -t 1")
+    assert peak < 3.5 * 60 * rows  # So short a text is also copied, to be sorted by class.

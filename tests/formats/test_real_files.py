@@ -76,7 +76,7 @@ REFUSED = {
     "protein GenBank": (GENBANK.replace(b"atggcattga", b"mkvlefipql"), "protein"),
     "first LOCUS damaged": (b" " + GENBANK * 2, "line 8: .*belongs to no"),
     "GenBank cut in LOCUS": (GENBANK + b"LOC", "line 11: .*belongs to no"),
-    "GenBank lacking a line": (GENBANK.replace(b" ccggttaa", b""), "length 18, found 10"),
+    "GenBank lacking a line": (GENBANK.replace(b" ccggttaa", b""), "length 18, but has 10"),
     "FASTQ after FASTA": ((FASTA + FASTQ).encode(), "line 6: .*mixed"),
     "FASTA after FASTQ": ((FASTQ + FASTA).encode(), "line 9: a header should start"),
 }
@@ -105,6 +105,11 @@ def test_the_refusal_names_the_cause(name, saved):
 
 def test_an_empty_read_is_kept(saved):
     assert read(saved(b"@e\n\n+\n\n" + FASTQ.encode())) == [("e", ""), *RECORDS]
+
+
+@pytest.mark.parametrize("position", [b"        1 ", b"100000021 ", b"1000000021 ", b"1 ", b"\t"])
+def test_genbank_letters_are_found_behind_any_position(saved, position):
+    assert read(saved(GENBANK.replace(b"        1 ", position))) == [("a", "ATGGCATTGACCGGTTAA")]
 
 
 def test_a_genbank_release_has_a_preamble(saved):
