@@ -86,7 +86,7 @@ class SplitWriter(ExitStack):
     def _pieces(self, texts: Spans, classes: Integers, ending: str) -> Iterator[Piece]:
         """A piece for each class. A chromosome's text is left unread until its codes are freed."""
         is_long = texts.lengths > _MOST_BYTES_COPIED
-        borders = np.flatnonzero(is_long | np.roll(is_long, 1))
+        borders = np.flatnonzero(is_long | np.roll(is_long, 1))  # Each of them stands alone.
         for first, stop in itertools.pairwise(np.union1d(borders, [0, len(texts)]).tolist()):
             if is_long[first]:
                 text = texts.data[texts.starts[first] : texts.stops[first]]
