@@ -72,11 +72,15 @@ class Survey:
         classify = self._classifier("genus16s")
         yield "`auto` of 396 classes, {:,} reads", 200_000, lambda n: classify(inputs.reads(n))
         model = inputs.model("species_genomes")
-        for verb in ("classify", "scan"):
+        for name, *command in (
+            ("`classify`", "classify"),
+            ("`--split-dir`", "classify", "--split-dir", self.scratch / "split"),
+            ("`scan`", "scan"),
+        ):
             yield (
-                f"`{verb}`, `auto`, two chromosomes of {{:,}} bases",
+                name + ", `auto`, two chromosomes of {:,} bases",
                 250_000_000,
-                lambda n, v=verb: self._command(v, inputs.chromosomes(2, n), "-m", model),
+                lambda n, c=command: self._command(*c, inputs.chromosomes(2, n), "-m", model),
             )
 
     def features(self) -> Iterator[Job]:
