@@ -1,5 +1,7 @@
 """Threads and memory."""
 
+import re
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from tests.analysis.examples import (
     dna,
     write_fasta,
 )
+from tests.reliability import processes
 
 
 @pytest.mark.parametrize("method", ["auto", "markov", "linear -f kmer:3", "quadratic", "prototype"])
@@ -50,29 +53,44 @@ def test_what_cannot_fit_is_refused_before_it_is_allocated(run, arguments, statu
         tracemalloc.stop()
 
 
-def peak_of(run, command):
-    run(command)  # Compiling takes memory too.
-    tracemalloc.start()
-    try:
-        run(command)
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+def growth_in_memory(small, large, *options):
+    """The peak of a process that classifies `large`, less that for `small`, in bytes."""
+    script = (
+        "import sys; from seqdiscrim.cli import main; status = main(sys.argv[1:]); "
+        "print(open('/proc/self/status').read()); sys.exit(status)"
+    )
+    peaks = []
+    for path in (large, small, large):  # The first run compiles.
+        status, report, _ = processes.run(
+            "classify", path, "-o", "calls.tsv", *options, command=[sys.executable, "-c", script]
+        )
+        assert status == 0
+        peaks.append(int(re.search(r"VmHWM:\s*(\d+)", report)[1]) * 1024)
+    return peaks[2] - peaks[1]
 
 
-def test_splitting_holds_one_chromosome_once(run):
-    length = 40_000_000
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+
+
+@on_linux
+@pytest.mark.usefixtures("run")
+def test_splitting_holds_one_chromosome_once():
+    length = 60_000_000
     write_fasta("long.fa", dict.fromkeys("ab", "AACG" * (length // 4)))
-    assert peak_of(run, "classify long.fa --split-dir split -o calls.tsv -t 2") < 1.5 * length
+    growth = growth_in_memory("train.fasta", "long.fa", "--split-dir", "split", "-t", 2)
+    assert growth < 1.5 * length
 
 
-def test_genbank_chromosomes_are_held_one_at_a_time_and_only_twice(run):
+@on_linux
+@pytest.mark.usefixtures("run")
+def test_genbank_chromosomes_are_held_one_at_a_time_and_only_twice():
     def record(rows):
         lines = (f"{60 * row + 1:9}{' aacgaacgtt' * 6}\n" for row in range(rows))
         locus = f"LOCUS       a {60 * rows:26} bp    DNA     linear   SYN 01-JAN-2020"
         return f"{locus}\nORIGIN\n{''.join(lines)}//\n"
 
-    rows = 150_000
+    rows = 600_000
+    Path("short.gb").write_text(record(1))
     Path("long.gb").write_text(3 * record(1) + 2 * record(rows))
-    peak = peak_of(run, "classify long.gb --split-dir split -o calls.tsv -t 1")
-    assert peak < 3.5 * 60 * rows  # So short a text is also copied, to be sorted by class.
+    growth = growth_in_memory("short.gb", "long.gb", "--split-dir", "split", "-t", 2)
+    assert growth < 2.5 * 60 * rows
