@@ -77,7 +77,7 @@ def scan_records(text: Bytes, end: int, mark: int, fields: Integers) -> Outcome:
         header_line, header_end = line, _line_end(text, at)
         if header_end - at > MAX_HEADER_BYTES:
             return Fault.LONG_HEADER, 0, records, line, foreign
-        written = _copy_id(text, at + 1, text, written)
+        written = _copy_id(text, at + 1, written)
         fields[SEQUENCE_START, records] = written
         if written == fields[ID_START, records]:
             return Fault.NO_ID, 0, records, line, foreign
@@ -246,12 +246,12 @@ def _decode(
 
 
 @inlined
-def _copy_id(text: Bytes, at: int, out: Bytes, written: int) -> int:
+def _copy_id(text: Bytes, at: int, written: int) -> int:
     while _blank_width(text, at) > 0:
         at += _blank_width(text, at)
     # Read as signed, bytes beyond ASCII fail the first test, so only they pay for the second.
     while np.int8(text[np.uint64(at)]) > SPACE or (text[at] > 127 and _blank_width(text, at) == 0):
-        out[np.uint64(written)] = text[np.uint64(at)]
+        text[np.uint64(written)] = text[np.uint64(at)]
         at += 1
         written += 1
     return written
