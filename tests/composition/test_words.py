@@ -55,16 +55,16 @@ def test_a_table_with_a_row_for_every_word(sequences, rng, k):
     np.testing.assert_array_equal(by_class, counts.T @ np.eye(3)[classes])
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in NAMES if name not in ("bases:ATC", "gc")] + ["amino"]
-)
+@pytest.mark.parametrize("name", [*NAMES, "amino"])
 def test_deviations_follow_their_formula(sequences, rng, name):
     features = FeatureSet.parse(name)
     profiles, chosen = rng.random((2, 3, features.width)), rng.integers(2, size=len(sequences))
     found = np.zeros(len(sequences))
     features.parts[0].words.tally(sequences).add_deviations(profiles, chosen, found)
     counts = features.table(sequences, counts=True)
-    words = np.where(counts.any(axis=1), counts.sum(axis=1), np.nan)[:, None]
+    # Bases that have no column still count as words.
+    totals = known_bases(sequences) if features.parts[0].words.k == 1 else counts.sum(axis=1)
+    words = np.where(totals > 0, totals, np.nan)[:, None]
     mean, spread, sampling = profiles[chosen].transpose(1, 0, 2)
     expected = ((counts / words - mean) ** 2 / (spread + sampling / words)).sum(axis=1)
     np.testing.assert_allclose(found, expected, rtol=1e-12)
